@@ -1,0 +1,1 @@
+"""A small CRM: contacts and their deals, over HTTP."""

@@ -1,0 +1,5 @@
+"""Every route of the service."""
+
+from . import contacts, deals, search, stats
+
+ROUTES = contacts.ROUTES | deals.ROUTES | search.ROUTES | stats.ROUTES
