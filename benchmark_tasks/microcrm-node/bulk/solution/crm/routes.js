@@ -1,0 +1,7 @@
+// Every route of the service.
+import * as bulk from "./bulk.js";
+import * as contacts from "./contacts.js";
+import * as deals from "./deals.js";
+import * as search from "./search.js";
+
+export const routes = { ...bulk.routes, ...contacts.routes, ...deals.routes, ...search.routes };
