@@ -1,0 +1,4 @@
+// A small in-memory store of to-do tasks.
+export { sortTasks } from "./sorting.js";
+export { TaskStore } from "./store.js";
+export { createTask } from "./task.js";

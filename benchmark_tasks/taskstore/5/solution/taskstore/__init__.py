@@ -1,0 +1,6 @@
+"""A small in-memory store of to-do tasks."""
+
+from .store import TaskStore
+from .task import create_task
+
+__all__ = ["TaskStore", "create_task"]
