@@ -1,0 +1,3 @@
+export class InvalidInput extends Error {}
+export class NotFound extends Error {}
+export class OutOfStock extends Error {}

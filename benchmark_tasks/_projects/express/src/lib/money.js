@@ -1,0 +1,3 @@
+export function percentOf(cents, percent) {
+  return Math.round((cents * percent) / 100);
+}

@@ -1,0 +1,4 @@
+name: browser
+description: One question about a page as a browser shows it. Give the agent a browser with --mcp.
+level: intermediate
+scoring: gating

@@ -1,0 +1,5 @@
+from settings import RETRIES
+
+
+def attempts():
+    return RETRIES + 1
