@@ -1,6 +1,8 @@
 // JSON over HTTP. A route is a function `(db, request) => [status, payload]`.
-import http from "node:http";
 import { text } from "node:stream/consumers";
+
+// An import statement would also load the HTTP client behind fetch, which doubles the time to start.
+const http = process.getBuiltinModule("node:http");
 
 // Longer numbers could lose precision.
 export const NUMBER = "[0-9]{1,15}";
