@@ -1,0 +1,1 @@
+"""Value types and small helpers that every layer uses."""

@@ -1,0 +1,93 @@
+"""The result of one trial: a line of results.jsonl."""
+
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from .usage import Usage
+
+FORMAT = 1
+
+Verdict = Literal["pass", "fail", "insufficient", "error", "skipped"]
+Stop = Literal["done", "max-turns", "timeout", "context-overflow", "refusal", "budget", "error"]
+
+
+class TrialKey(NamedTuple):
+    """Names a trial within a run."""
+
+    suite: str
+    task: str
+    agent: str
+    model: str | None
+    variant: str | None
+    attempt: int
+
+
+class Planned(BaseModel, frozen=True):
+    """What is known of a trial before it runs."""
+
+    format: int = FORMAT
+    suite: str
+    task: str
+    agent: str
+    model: str | None = None
+    variant: str | None = None
+    attempt: int = 1
+    task_hash: str = ""
+    agent_hash: str = ""
+    scoring: Literal["gating", "scored"] = "gating"
+    tier: int | None = None
+    kind: str | None = None
+    mode: str = "agent"
+    tags: tuple[str, ...] = ()
+    after: str | None = None
+
+    @property
+    def key(self) -> TrialKey:
+        return TrialKey(self.suite, self.task, self.agent, self.model, self.variant, self.attempt)
+
+    def ended(self, verdict: Verdict, reason: str | None, **fields: Any) -> "Record":
+        return Record(**{**dict(self), **fields}, verdict=verdict, reason=reason)
+
+
+class Tally(BaseModel, frozen=True):
+    """The scored tests. `missed` also names the unscored tests that the work broke."""
+
+    passed: int = 0
+    total: int = 0
+    missed: tuple[str, ...] = ()
+
+
+class Record(Planned, frozen=True):
+    verdict: Verdict
+    reason: str | None = None
+    score: float | None = None
+    tests: Tally = Tally()
+    stop: Stop | None = None
+    turns: int | None = None
+    truncations: int = 0
+    seconds: float = 0.0
+    sandbox: str | None = None
+    usage: Usage = Usage()
+    usage_source: Literal["metered", "self-reported", "unknown"] = "unknown"
+    model_seconds: float | None = None
+    """Time spent waiting for replies, for tokens a second."""
+    agent_version: str | None = None
+    round: int = 1
+    """The round that this verdict comes from."""
+    retries: int = 0
+    limits: dict[str, int | float | None] = {}
+    detail: str = ""
+    """Why, for people."""
+    notes: tuple[str, ...] = ()
+    rules: dict[str, bool] = {}
+    """Whether each one-line rule passed, by its text."""
+    changes: dict[str, tuple[str, ...]] = {}
+    """Test ids against the untouched workspace, where that was run: fixed, still_failing, regressed, missing,
+    newly_skipped, still_skipped."""
+    parts: dict[str, float] = {}
+    """The weighted parts of a score that is more than a count of tests."""
+    descriptive: dict[str, float] = {}
+    """Scores from 0 to 1 that describe an open answer and never decide a verdict."""
+    folder: str | None = None
+    """The trial's files, relative to the run folder."""

@@ -1,0 +1,45 @@
+"""Where a trial puts its transcript, diff and logs."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from .storage import write_atomically
+from .text import Redactor, printable
+
+
+class Sink:
+    """Writes a trial's files to `folder`, with keys blanked. Without a folder it keeps nothing."""
+
+    def __init__(self, folder: Path | None = None, redact: Redactor | None = None, *, echo: bool = False) -> None:
+        self.folder = folder
+        self.redact = redact or Redactor()
+        self.echo = echo
+        self._made = False
+
+    def path(self, name: str) -> Path | None:
+        """For a file that the caller writes, and redacts, itself."""
+        if self.folder is None:
+            return None
+        path = self.folder / name
+        if not self._made or "/" in name:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._made = True
+        return path
+
+    def write(self, name: str, text: str) -> None:
+        if path := self.path(name):
+            write_atomically(path, self.redact(text).encode(errors="replace"))
+
+    def write_json(self, name: str, value: Any) -> None:
+        if self.folder:
+            self.write(name, json.dumps(self.redact.deep(value), ensure_ascii=False))
+
+    def log(self, name: str, chunk: bytes) -> None:
+        """Add to a log as it grows."""
+        chunk = self.redact(chunk)
+        if self.echo:
+            print(printable(chunk.decode(errors="replace")), end="", flush=True)
+        if path := self.path(name):
+            with path.open("ab") as file:
+                file.write(chunk)

@@ -1,0 +1,120 @@
+"""Files that several processes share: atomic writes, locks and the cache."""
+
+import os
+import shutil
+import stat
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from .errors import TrialError
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Readers see the old content or the new, whenever we are killed."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
+def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
+    """Exclude other threads and processes. The lock ends with its holder. Without `wait`, OSError means it is taken."""
+    with path.open("ab") as file:
+        if sys.platform == "win32":
+            import msvcrt
+
+            while True:
+                try:
+                    msvcrt.locking(file.fileno(), msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
+                    break
+                except OSError:  # LK_LOCK gives up after ten seconds.
+                    if not wait:
+                        raise
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+
+
+def remove_tree(folder: str | Path) -> None:
+    """Remove a folder whatever its permissions and depth, never following a link."""
+    try:
+        shutil.rmtree(folder)
+    except FileNotFoundError:
+        pass
+    except (OSError, RecursionError):
+        with suppress(OSError):
+            _remove_stubborn(os.fspath(folder))
+
+
+def _remove_stubborn(top: str) -> None:
+    # Nested folders are moved up to the top, so no path or recursion ever gets deep.
+    os.chmod(top, stat.S_IRWXU)
+    pending = [top]
+    while pending:
+        folder = pending.pop()
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                os.chmod(entry.path, stat.S_IRWXU)
+                pending.append(os.path.join(top, os.urandom(8).hex()))
+                os.rename(entry.path, pending[-1])
+            else:
+                if sys.platform == "win32":
+                    os.chmod(entry.path, stat.S_IWRITE)
+                os.unlink(entry.path)
+        if folder != top:
+            os.rmdir(folder)
+    os.rmdir(top)
+
+
+def cache_home() -> Path:
+    """Downloads, environments and expected tests. All of it can be deleted at any time."""
+    if chosen := os.environ.get("CODEBENCH_CACHE"):
+        return Path(chosen).absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "codebench"
+
+
+def cache_folder(kind: str) -> Path:
+    folder = cache_home() / kind
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TrialError("setup", f"cannot make the cache folder ({error}). Set CODEBENCH_CACHE.") from None
+    return folder
+
+
+def cached_folder(kind: str, key: str, build: Callable[[Path], None]) -> Path:
+    """A folder that `build` fills once, in place, however many workers ask. A failed build leaves nothing."""
+    folder = cache_folder(kind) / key
+    done = folder.with_name(f"{key}.done")
+    if not (done.exists() and folder.exists()):
+        with locked(folder.with_name(f"{key}.lock")):
+            if not (done.exists() and folder.exists()):
+                done.unlink(missing_ok=True)
+                remove_tree(folder)
+                folder.mkdir()
+                try:
+                    build(folder)
+                except BaseException:
+                    remove_tree(folder)
+                    raise
+                done.touch()
+    return folder
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    folder = Path(os.path.realpath(tempfile.mkdtemp(prefix="codebench-")))
+    try:
+        yield folder
+    finally:
+        remove_tree(folder)

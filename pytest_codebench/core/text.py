@@ -1,0 +1,87 @@
+"""Making text from models and programs safe to store and show."""
+
+import codecs
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable
+from typing import Any, AnyStr
+
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_SURROGATES = re.compile("[\ud800-\udfff]")
+_SECRET_NAME = re.compile(r"(^|_)(API)?(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_URL_LOGIN = re.compile(r"(?<=://)[^/@\s]+@")
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which JSON can carry but UTF-8 cannot."""
+    return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
+
+
+def printable(text: str) -> str:
+    """Drop terminal escape codes and replace other control characters. Tabs and newlines stay."""
+    return _CONTROLS.sub("\ufffd", _ESCAPES.sub("", text).replace("\r\n", "\n"))
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keep the start and the end, where the causes usually are."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n[... {len(text) - limit} characters left out ...]\n{text[-(limit // 2) :]}"
+
+
+def decode(data: bytes) -> str:
+    """Read text as editors and shells save it: UTF-8, or UTF-16 and UTF-32 with a mark, with any line ends."""
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
+    if encoding == "utf-8-sig" and b"\0" in data[:2]:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def digest(value: Any) -> str:
+    """A short, stable hash of JSON-like data."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def slug(text: str, limit: int = 60) -> str:
+    """A name that any file system takes. Different texts can share one."""
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", text).strip("-.")[:limit] or "x"
+
+
+def without_login(url: str) -> str:
+    return _URL_LOGIN.sub("", url)
+
+
+class Redactor:
+    """Blanks the values of key-like environment variables, and of any others that are named."""
+
+    SHORTEST = 8  # Shorter values are placeholders such as "none", and blanking them would garble ordinary text.
+
+    def __init__(self, variables: Iterable[str | None] = ()) -> None:
+        names = {*variables, *filter(_SECRET_NAME.search, os.environ)}
+        values = {os.environ.get(name, "").strip() for name in names if name}
+        self.secrets = sorted((value for value in values if len(value) >= self.SHORTEST), key=len, reverse=True)
+
+    def __call__(self, text: AnyStr) -> AnyStr:
+        for secret in self.secrets:
+            if isinstance(text, str):
+                text = text.replace(secret, "[redacted]")
+            else:
+                text = text.replace(os.fsencode(secret), b"[redacted]")
+        return text
+
+    def deep(self, value: Any) -> Any:
+        """JSON-like data with every string redacted and encodable."""
+        if isinstance(value, str):
+            return self(encodable(value))
+        if isinstance(value, dict):
+            return {self.deep(key): self.deep(item) for key, item in value.items()}
+        return [self.deep(item) for item in value] if isinstance(value, list | tuple) else value

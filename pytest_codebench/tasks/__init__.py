@@ -1,0 +1,1 @@
+"""The task model, its sources, and loading. Nothing here runs a task."""

@@ -1,0 +1,215 @@
+"""Reading YAML, JSON and JSONL as people save them. Imports no pydantic, since a plain pytest run uses it too."""
+
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from ..core.errors import FileError
+from ..core.text import decode
+
+MAX_BYTES = 256 << 20
+MAX_YAML_BYTES = 16 << 20
+MAX_ALIASED = 10_000_000
+"""Characters that a YAML file's aliases may stand for."""
+MAX_DEPTH = 100
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_NO_KEY = object()
+_SPACE = re.compile(r"\s*")
+
+
+class Row(NamedTuple):
+    """One item of a file: a document, an element of a top-level list, or a line of JSONL."""
+
+    value: Any
+    line: int
+
+    def line_of(self, place: Sequence[int | str]) -> int:
+        """The line of a nested key, as nearly as it is known."""
+        value, line = self.value, self.line
+        for part in place:
+            if isinstance(value, _Map | _List) and part in value.lines:
+                value, line = value[part], value.lines[part]  # type: ignore[index]
+        return line
+
+
+class _Map(dict[str, Any]):
+    lines: dict[Any, int]
+
+
+class _List(list[Any]):
+    lines: dict[Any, int]
+
+
+def data_kind(path: Path) -> str:
+    """'yaml', 'json' or 'jsonl' by the file's name, whatever its case or compression; else ''."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}.get(suffix, "")
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    """A file's text, gzipped or not."""
+    try:
+        with path.open("rb") as file:
+            zipped = file.peek(2)[:2] == b"\x1f\x8b"
+            if path.stat().st_size > limit or (zipped and gzip.GzipFile(fileobj=file).seek(limit + 1) > limit):
+                raise FileError(path, None, f"the file is larger than the limit of {limit >> 20} MB")
+            file.seek(0)
+            data = gzip.decompress(file.read()) if zipped else file.read()
+        return decode(data)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FileError(path, line, "the text is not UTF-8; save the file as UTF-8") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise FileError(path, None, f"cannot read the file: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_rows(path: Path) -> list[Row]:
+    """The items of a YAML, JSON or JSONL file. Raises FileError with the line and cause."""
+    if data_kind(path) == "yaml":
+        return list(_yaml_rows(read_text(path, MAX_YAML_BYTES), path))
+    return list(_json_rows(read_text(path), path))
+
+
+def _number(text: str) -> Any:
+    """A number only if it would be written back the same. `1.10` and `010` stay text: an id means just that, and
+    where a number is wanted the text is converted later."""
+    for kind in (int, float):
+        try:
+            if str(number := kind(text)) == text and text[-1].isdigit():
+                return number
+        except ValueError:
+            pass
+    return text
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        keys = [key for key, _ in pairs]
+        raise ValueError(f"the key '{next(key for key in keys if keys.count(key) > 1)}' appears twice")
+    return found
+
+
+def _json_rows(text: str, path: Path) -> Iterator[Row]:
+    """Values one after another, or in one array: so JSONL may be pretty-printed, and .json may hold lines."""
+    decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_number)
+    line, counted = 1, 0
+
+    def skip(start: int) -> int:
+        return _SPACE.match(text, start).end()  # type: ignore[union-attr]
+
+    at = skip(0)
+    array = text.startswith("[", at)
+    at = skip(at + array)
+    while at < len(text) and not (array and text[at] == "]"):
+        line, counted = line + text.count("\n", counted, at), at
+        try:
+            value, at = decoder.raw_decode(text, at)
+        except json.JSONDecodeError as error:
+            whole_line = not array and data_kind(path) == "jsonl"
+            raise FileError(path, line if whole_line else error.lineno, f"not valid JSON: {error.msg}") from None
+        except (ValueError, RecursionError) as error:
+            raise FileError(path, line, str(error)) from None
+        yield Row(value, line)
+        at = skip(at)
+        if array and text[at : at + 1] not in (",", "]"):
+            raise FileError(path, text.count("\n", 0, at) + 1, "not valid JSON: expected ',' or ']'")
+        at = skip(at + 1) if text.startswith(",", at) else at
+    if array and text[at:].strip() != "]":
+        raise FileError(path, text.count("\n", 0, at) + 1, "not valid JSON: expected ']' to end the file")
+
+
+def _yaml_rows(text: str, path: Path) -> Iterator[Row]:
+    builder = _YamlBuilder(path)
+    try:
+        for event in yaml.parse(text, _LOADER):
+            builder.take(event)
+    except yaml.MarkedYAMLError as error:
+        mark = error.context_mark if "end of stream" in str(error.problem) else error.problem_mark
+        line = mark.line + 1 if mark else None
+        raise FileError(path, line, f"not valid YAML: {error.problem} {error.context or ''}".strip()) from None
+    except yaml.reader.ReaderError as error:
+        raise FileError(path, text.count("\n", 0, error.position) + 1, f"not valid YAML: {error.reason}") from None
+    for index, document in enumerate(builder.documents):
+        if isinstance(document, _List):
+            yield from (Row(item, document.lines[at]) for at, item in enumerate(document))
+        elif document is not None:
+            yield Row(document, builder.documents.lines[index])
+
+
+class _YamlBuilder:
+    """Builds values from parser events. PyYAML's own constructor reads `no` as false and `1.10` as 1.1, keeps the last
+    of two equal keys, and forgets the lines."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.documents = _List()
+        self.documents.lines = {}
+        self.open: list[list[Any]] = [[self.documents, _NO_KEY, None, 0]]  # container, pending key, anchor, size so far
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.size = self.aliased = 0
+
+    def take(self, event: Any) -> None:
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.ScalarEvent):
+            plain = not event.style and not event.tag and not self._wants_key()
+            value = _WORDS.get(event.value.lower(), _number(event.value)) if plain else event.value
+            self.size += len(event.value) + 1
+            self.anchors[event.anchor or ""] = value, len(event.value) + 1
+            self._add(value, line)
+        elif isinstance(event, yaml.AliasEvent):
+            self._add(self._alias(event.anchor or "", line), line)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            if len(self.open) > MAX_DEPTH:
+                raise FileError(self.path, line, f"nested deeper than the limit of {MAX_DEPTH}")
+            container = _Map() if isinstance(event, yaml.MappingStartEvent) else _List()
+            container.lines = {}
+            self._add(container, line)
+            self.open.append([container, _NO_KEY, event.anchor, self.size])
+            self.size += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            container, _, anchor, before = self.open.pop()
+            self._merge(container, line)
+            self.anchors[anchor or ""] = container, self.size - before
+
+    def _wants_key(self) -> bool:
+        return isinstance(self.open[-1][0], _Map) and self.open[-1][1] is _NO_KEY
+
+    def _alias(self, name: str, line: int) -> Any:
+        if name not in self.anchors:
+            raise FileError(self.path, line, f"the alias *{name} has no anchor before it; put a glob in quotes")
+        value, size = self.anchors[name]
+        self.size += size
+        self.aliased += size
+        if self.aliased > MAX_ALIASED:
+            raise FileError(self.path, line, f"aliases expand past the limit of {MAX_ALIASED:,} characters")
+        return value
+
+    def _add(self, value: Any, line: int) -> None:
+        container, key = self.open[-1][:2]
+        if isinstance(container, _List):
+            container.lines[len(container)] = line
+            container.append(value)
+        elif key is not _NO_KEY:
+            container[key], self.open[-1][1] = value, _NO_KEY
+        elif not isinstance(value, str):
+            raise FileError(self.path, line, "a key must be text; put text with brackets or braces in quotes")
+        elif value in container:
+            raise FileError(self.path, line, f"the key '{value}' appears twice")
+        else:
+            container.lines[value], self.open[-1][1] = line, value
+
+    def _merge(self, container: Any, line: int) -> None:
+        if isinstance(container, _Map) and "<<" in container:
+            merged = container.pop("<<")
+            for other in merged if isinstance(merged, list) else [merged]:
+                if not isinstance(other, dict):
+                    raise FileError(self.path, line, "'<<' merges mappings only")
+                container.update({key: value for key, value in other.items() if key not in container})

@@ -1,0 +1,188 @@
+"""Loading a suite: task files, their defaults and their lock."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from ..core.config import explain
+from ..core.errors import FileError, UsageError, suggestion, unknown
+from ..core.registry import Registry
+from .discovery import is_task_name, owns_folder, suite_file, task_files
+from .model import Limits, Source, SuiteFile, Task
+from .reading import Row, data_kind, read_rows, read_text
+from .shipped import shipped_suites
+from .sources import task_hash
+
+LOCK_NAME = "suite.lock.json"
+
+M = TypeVar("M", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class LoadedTask:
+    """A task, and where it came from."""
+
+    task: Task
+    file: Path | None = None
+    row: Row | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def hash(self) -> str:
+        return task_hash(self.task, self.file)
+
+    def error(self, cause: str, *place: int | str) -> UsageError:
+        line = self.row.line_of(place) if self.row else None
+        return FileError(self.file or "task", line, f"task '{self.task.id}': {cause}")
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    folder: Path
+    tasks: tuple[LoadedTask, ...] = ()
+    settings: SuiteFile = field(default_factory=SuiteFile)
+
+    def locked_tests(self, loaded: LoadedTask) -> tuple[str, ...] | None:
+        """The expected tests in the suite's lock, unless the task has changed since."""
+        entry = self._lock.get(loaded.task.id)
+        return entry[1] if entry and entry[0] == loaded.hash else None
+
+    @cached_property
+    def _lock(self) -> dict[str, tuple[str, tuple[str, ...]]]:
+        path = self.folder / LOCK_NAME
+        if not path.exists():
+            return {}
+        try:
+            tasks = json.loads(read_text(path))["tasks"]
+            return {name: (entry["hash"], tuple(entry["tests"])) for name, entry in tasks.items()}
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise FileError(
+                path, None, "the lock is damaged; write it again with `codebench validate --lock`"
+            ) from None
+
+
+def locate(name: str, start: Path) -> Path:
+    """A shipped suite's folder, or the user's path. A bare name means the shipped suite unless it is a suite here."""
+    path, shipped = start / os.path.expanduser(name), shipped_suites()
+    if name in shipped and not (path.is_dir() and suite_file(path)):
+        return shipped[name]
+    if not name or not path.exists():
+        raise UsageError(f"{unknown('suite', name, shipped)}; or the path of a task file or folder")
+    return Path(os.path.abspath(path))
+
+
+def load_suite(path: Path, registry: Registry) -> Suite:
+    """The tasks at a path, in our own format or in one that an importer knows."""
+    files = task_files(path) if path.is_dir() else [path] if is_task_name(path.name) else []
+    if not files:
+        if (imported := _imported(path, registry)) is not None:
+            return _checked(Suite(_bare_name(path), path if path.is_dir() else path.parent, imported), path)
+        if path.is_dir():
+            raise FileError(path, None, "no tasks here: expected task.yaml, *.task.yaml or a format we can import")
+        if not data_kind(path):
+            raise FileError(path, None, "not a task file: expected YAML, JSON or JSONL")
+        files = [path]
+    suite = enclosing_suite(path) or _bare_suite(path)
+    tasks = tuple(loaded for file in files for loaded in load_file(file, suite))
+    return _checked(Suite(suite.name, suite.folder, tasks, suite.settings), path)
+
+
+def _imported(path: Path, registry: Registry) -> tuple[LoadedTask, ...] | None:
+    for name in registry.names("task_formats"):
+        if (tasks := registry.get("task_formats", name)(path)) is not None:
+            return tuple(task if isinstance(task, LoadedTask) else LoadedTask(task, path) for task in tasks)
+    return None
+
+
+def _bare_suite(path: Path) -> Suite:
+    if path.is_dir():
+        return Suite(path.name, path)
+    return Suite(path.parent.name if owns_folder(path.name) else _bare_name(path), path.parent)
+
+
+def _bare_name(path: Path) -> str:
+    name = path.name
+    for suffix in () if path.is_dir() else (".gz", ".yaml", ".yml", ".jsonl", ".ndjson", ".json", ".task"):
+        name = name[: -len(suffix)] if name.lower().endswith(suffix) else name
+    return name or path.name
+
+
+def enclosing_suite(path: Path) -> Suite | None:
+    """The nearest folder at or above the path that has a suite.yaml, without its tasks."""
+    for folder in (path, *path.parents) if path.is_dir() else path.parents:
+        if os.access(folder, os.R_OK) and (file := suite_file(folder)):
+            rows = read_rows(file)
+            settings = validated(SuiteFile, rows[0] if rows else Row({}, 1), file)
+            return Suite(settings.name or folder.name, folder, (), _with_own_paths(settings, rows, file))
+        if (folder / ".git").exists():
+            break
+    return None
+
+
+def _with_own_paths(settings: SuiteFile, rows: list[Row], file: Path) -> SuiteFile:
+    """Validate the defaults here, so that their paths start from suite.yaml and their errors name it."""
+    if not settings.defaults:
+        return settings
+    row = Row(rows[0].value["defaults"], rows[0].line_of(["defaults"]))
+    sample = validated(Task, row, file, {"prompt": "-", "verify": "-", **settings.defaults})
+    defaults = {key: getattr(sample, key) for key in settings.defaults}
+    return settings.model_copy(update={"defaults": defaults})
+
+
+def load_file(file: Path, suite: Suite) -> Iterator[LoadedTask]:
+    rows = read_rows(file)
+    if not rows:
+        raise FileError(file, None, "the file holds no task")
+    name = file.parent.name if owns_folder(file.name) else _bare_name(file)
+    defaults = suite.settings.defaults
+    for number, row in enumerate(rows, 1):
+        value = row.value
+        if isinstance(value, dict):
+            value = {"id": name if len(rows) == 1 else f"{name}-{number}", **defaults, **value}
+            if "limits" in defaults and isinstance(value["limits"], dict):
+                value["limits"] = defaults["limits"].model_dump(exclude_unset=True) | value["limits"]
+        yield LoadedTask(validated(Task, row, file, value), file, row)
+
+
+def validated(model: type[M], row: Row, file: Path, value: Any = None) -> M:
+    """The row, or `value` made from it, as a model. Raises FileError with the line and cause."""
+    if not isinstance(row.value, dict):
+        raise FileError(file, row.line, f"expected keys and values, but found {str(row.value)[:60]!r}")
+    try:
+        return model.model_validate(row.value if value is None else value, context={"folder": file.parent})
+    except ValidationError as error:
+        place, cause = explain(error, model, Source, Limits)
+        raise FileError(file, row.line_of(place), cause) from None
+
+
+def _checked(suite: Suite, path: Path) -> Suite:
+    if not suite.tasks:
+        raise FileError(path, None, "no tasks here")
+    return Suite(suite.name, suite.folder, in_order(suite.tasks), suite.settings)
+
+
+def in_order(tasks: tuple[LoadedTask, ...]) -> tuple[LoadedTask, ...]:
+    """By tier and then as found, but each task after the one that it follows. Ids must be unique."""
+    by_id: dict[str, LoadedTask] = {}
+    for loaded in tasks:
+        if (first := by_id.setdefault(loaded.task.id, loaded)) is not loaded:
+            where = f"{first.file}:{first.row.line}" if first.row else first.file
+            raise loaded.error(f"duplicate id: it is already used at {where}", "id")
+    ordered: dict[str, LoadedTask] = {}
+    for loaded in sorted(tasks, key=lambda each: each.task.tier or 0):
+        chain = [loaded]
+        while (after := chain[-1].task.after) is not None and after not in ordered:
+            if after not in by_id:
+                hint = suggestion(after, by_id) or " If it is in another file, run the whole folder."
+                raise chain[-1].error(f"it comes after '{after}', which is not among the tasks.{hint}", "after")
+            if by_id[after] in chain:
+                raise chain[-1].error("'after' leads round in a circle", "after")
+            chain.append(by_id[after])
+        ordered |= {each.task.id: each for each in reversed(chain)}
+    return tuple(ordered.values())

@@ -1,0 +1,199 @@
+"""A set of files as a value. Workspaces, solutions and an agent's work are all trees, and layering them is a merge."""
+
+import fnmatch
+import hashlib
+import io
+import os
+import posixpath
+import shutil
+import stat
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import IO, Literal, NamedTuple
+
+CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
+
+
+class Entry(NamedTuple):
+    """A file, a link (`data` is its target) or an empty folder. A file's content is `data`, or on disk at `file`."""
+
+    kind: Literal["file", "link", "dir"] = "file"
+    data: bytes = b""
+    mode: int = 0o644
+    file: str | None = None
+    size: int = 0
+    stamp: tuple[int, int] = (0, 0)
+    """Inode and change time of `file`. No process can set them, so while they stand the content does."""
+
+    def open(self) -> IO[bytes]:
+        return open(self.file, "rb") if self.file else io.BytesIO(self.data)
+
+    def read(self) -> bytes:
+        with self.open() as file:
+            return file.read()
+
+    def digest(self) -> str:
+        content = _file_digest(self.file, self.stamp) if self.file else hashlib.sha256(self.data).hexdigest()
+        return f"{self.kind}:{content}"
+
+    def same(self, other: "Entry | None") -> bool:
+        if other is None or (self.kind, self.size) != (other.kind, other.size):
+            return False
+        if self.kind == "file" and self.mode != other.mode and os.name != "nt":
+            return False
+        return self is other or self.digest() == other.digest()
+
+
+Tree = Mapping[str, Entry]
+"""By relative POSIX path."""
+Changes = Mapping[str, Entry | None]
+"""None deletes a path and all below it."""
+
+FOLDER = Entry("dir")
+
+
+def file_entry(data: str | bytes, mode: int = 0o644) -> Entry:
+    data = data.encode(errors="replace") if isinstance(data, str) else data
+    return Entry("file", data, mode, size=len(data))
+
+
+@lru_cache(maxsize=1 << 16)
+def _file_digest(path: str, stamp: tuple[int, int]) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def inside(path: str) -> str:
+    """The normal form of a relative path. Raises ValueError if it leads out."""
+    normal = posixpath.normpath(path)
+    if normal.partition("/")[0] in ("", "..") or "\0" in path or (os.name == "nt" and {"\\", ":"} & set(path)):
+        raise ValueError(f"the path '{path}' is not inside the workspace")
+    return normal
+
+
+def parents(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def under(path: str, top: str) -> bool:
+    return top in (".", path) or path.startswith(f"{top}/")
+
+
+def matches(path: str, patterns: Iterable[str]) -> bool:
+    """Whether the path, or a folder above it, is named by one of the paths or globs."""
+    names = (path, *parents(path))
+    return any(
+        name == pattern or fnmatch.fnmatchcase(name, pattern) or fnmatch.fnmatchcase(name, pattern.replace("**/", ""))
+        for pattern in map(posixpath.normpath, patterns)
+        for name in names
+    )
+
+
+def merge(tree: Tree, changes: Changes) -> dict[str, Entry]:
+    """`changes` laid over `tree`. Whatever stands in a change's way goes, so nothing is ever written through a link."""
+    if not changes:
+        return dict(tree)
+    folders = {parent for path, entry in changes.items() if entry for parent in parents(path)}
+    replaced = {path for path, entry in changes.items() if not entry or entry.kind != "dir"}
+    kept = {
+        path: entry
+        for path, entry in tree.items()
+        if path not in folders and path not in changes and replaced.isdisjoint(parents(path))
+    }
+    return kept | {path: entry for path, entry in changes.items() if entry and path not in folders}
+
+
+def difference(before: Tree, after: Tree) -> dict[str, Entry | None]:
+    """The changes that turn one tree into the other."""
+    folders = {parent for path in after.keys() - before.keys() for parent in parents(path)}
+    gone = {path for path in before.keys() - after.keys() if not (before[path].kind == "dir" and path in folders)}
+    changed = {path: entry for path, entry in after.items() if not entry.same(before.get(path))}
+    return {**dict.fromkeys(sorted(gone)), **changed}
+
+
+def resolve(tree: Tree, path: str) -> str | None:
+    """Where a path leads through the tree's own links; None if out of the tree or round in circles."""
+    done: list[str] = []
+    todo, hops = path.split("/")[::-1], 0
+    while todo:
+        part = todo.pop()
+        if part == "..":
+            if not done:
+                return None
+            done.pop()
+        elif part not in ("", "."):
+            entry = tree.get("/".join([*done, part]))
+            if entry and entry.kind == "link":
+                hops += 1
+                if entry.data.startswith(b"/") or hops > 40:
+                    return None
+                todo += os.fsdecode(entry.data).split("/")[::-1]
+            else:
+                done.append(part)
+    return "/".join(done) or "."
+
+
+def exists(tree: Tree, path: str) -> bool:
+    found = resolve(tree, path)
+    return found is not None and (found in tree or found == "." or any(under(each, found) for each in tree))
+
+
+def scan(
+    folder: str | os.PathLike[str], skip: Container[str] = CACHES, each: Callable[[int], None] | None = None
+) -> dict[str, Entry]:
+    """The tree on disk, without reading any file or following any link. Pipes, sockets and devices are left out.
+
+    `skip` holds names or absolute paths. `each` is told every entry's size, and may raise to stop the scan.
+    """
+    tree: dict[str, Entry] = {}
+    pending = [(os.fspath(folder), "")]
+    while pending:
+        top, prefix = pending.pop()
+        found = len(tree) + len(pending)
+        for item in os.scandir(top):
+            if item.name in skip or item.path in skip:
+                continue
+            info = item.stat(follow_symlinks=False)
+            if each:
+                each(info.st_size)
+            if stat.S_ISDIR(info.st_mode):
+                pending.append((item.path, f"{prefix}{item.name}/"))
+            elif stat.S_ISLNK(info.st_mode):
+                tree[prefix + item.name] = Entry("link", os.fsencode(os.readlink(item.path)))
+            elif stat.S_ISREG(info.st_mode):
+                stamp = (info.st_ino, info.st_ctime_ns)
+                tree[prefix + item.name] = Entry("file", b"", info.st_mode & 0o777, item.path, info.st_size, stamp)
+        if prefix and found == len(tree) + len(pending):
+            tree[prefix[:-1]] = FOLDER
+    return tree
+
+
+def write(tree: Tree, folder: str | os.PathLike[str]) -> dict[str, tuple[int, int]]:
+    """Make the tree in an empty folder that nobody else can reach. Returns the stamp of each file."""
+    top, stamps = os.fspath(folder), {}
+    folders = {path if entry.kind == "dir" else path.rpartition("/")[0] for path, entry in tree.items()}
+    for path in sorted(folders | {""}):
+        os.makedirs(os.path.join(top, path), exist_ok=True)
+    for path, entry in tree.items():
+        if entry.kind == "file":
+            stamps[path] = _write_file(entry, os.path.join(top, path))
+    for path, entry in tree.items():  # Links come last, so that no file is written through one.
+        if entry.kind == "link":
+            os.symlink(os.fsdecode(entry.data), os.path.join(top, path))
+    return stamps
+
+
+def _write_file(entry: Entry, path: str) -> tuple[int, int]:
+    with open(path, "xb", buffering=0) as target:
+        fill(target, entry)
+        info = os.fstat(target.fileno())
+    return info.st_ino, info.st_ctime_ns
+
+
+def fill(target: IO[bytes], entry: Entry) -> None:
+    """Give an open, empty file the entry's content and mode."""
+    with open(entry.file, "rb", buffering=0) if entry.file else io.BytesIO(entry.data) as source:
+        shutil.copyfileobj(source, target, 1 << 16)
+    if hasattr(os, "fchmod"):
+        os.fchmod(target.fileno(), entry.mode)
