@@ -1,0 +1,1 @@
+"""Workspaces, and running a command confined and with a deadline."""

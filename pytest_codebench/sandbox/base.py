@@ -1,0 +1,105 @@
+"""What every sandbox offers."""
+
+import socket
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol
+
+from ..core.process import Command, Completed, Process
+from ..tasks.model import Dockerfile, Limits
+from ..tasks.tree import Changes, Tree
+
+Protection = Literal["writes", "reads", "metadata", "network", "sockets", "signals", "processes", "resources"]
+"""What a sandbox can stop: writing and reading other files; changing their modes and times; reaching outside hosts and
+the host's loopback; connecting to the host's unix sockets; signalling and listing its processes; and passing the
+task's memory, CPU and process limits."""
+
+
+@dataclass(frozen=True)
+class SessionSpec:
+    workspace: Path
+    """A host folder that already holds the files. Unused if `workdir` is set."""
+    folder: Path
+    """An empty host folder of the session's own, for its HOME and temp folder."""
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    """Unwound when the trial ends: for what must outlive the session."""
+    readable: tuple[Path, ...] = ()
+    """Host paths to show read-only, besides the toolchains."""
+    hidden: tuple[Path, ...] = ()
+    """Host paths to hide even where they lie inside something readable."""
+    network: bool = False
+    installing: bool = False
+    """This is the setup session: it gets the network and the user's installer settings."""
+    saved: str | None = None
+    """What `save` returned in this trial's setup session."""
+    requirements: tuple[str, ...] = ()
+    image: str | Dockerfile | None = None
+    workdir: str | None = None
+    limits: Limits = field(default_factory=Limits)
+
+
+@dataclass(frozen=True)
+class Python:
+    """The interpreter in a session, with paths as its commands see them."""
+
+    executable: str
+    task_sites: tuple[str, ...] = ()
+    """Where the task's requirements and setup installed packages."""
+    fallback_sites: tuple[str, ...] = ()
+    """Where to find pytest if the interpreter has none."""
+
+
+class Session(Protocol):
+    """One confined place. Its commands share files, loopback and background processes until `end`.
+
+    File methods take paths relative to the workspace. They never follow a link on the host, and raise OSError.
+    """
+
+    root: str
+    """The workspace as commands see it."""
+    temp: str
+    """The temp folder as commands see it."""
+    host: Path | None
+    """The workspace on this machine, unless it lives in a container."""
+    python: Python
+
+    def spawn(self, argv: Sequence[str], env: Mapping[str, str]) -> Process:
+        """Start a command in the workspace. `env` adds to a scrubbed environment. A missing program exits 127."""
+
+    def exec(self, command: Command) -> Completed: ...
+
+    def put(self, changes: Changes) -> None: ...
+
+    def get(self, path: str = ".") -> Tree:
+        """All that is below a folder, by paths relative to the workspace."""
+
+    def read(self, path: str, limit: int) -> bytes:
+        """The first `limit` bytes of a regular file."""
+
+    def listen(self) -> socket.socket:
+        """A listening TCP socket on the loopback that commands see, for the host to accept on."""
+
+    def end(self) -> None:
+        """End every process, and return only when all are gone. Later commands still work."""
+
+    def save(self) -> str:
+        """Keep what was installed outside the workspace, for this trial's later sessions."""
+
+    def close(self) -> None: ...
+
+
+class Sandbox(Protocol):
+    name: str
+    runs_images: bool
+    """Commands run in the task's `image` rather than with this machine's programs."""
+
+    @property
+    def stops(self) -> frozenset[Protection]: ...
+
+    def problem(self) -> str | None:
+        """Why it does not work on this machine, or None. Found by trying it."""
+
+    def open(self, spec: SessionSpec) -> Session:
+        """Raises TrialError."""

@@ -1,0 +1,41 @@
+"""The sandboxes that we ship, and the choice among them."""
+
+from ..core.errors import UsageError
+from ..core.hooks import Factories
+from ..core.registry import Registry
+from .base import Sandbox
+
+_AUTO = ("bubblewrap", "landlock", "docker", "podman")
+
+
+def pytest_codebench_sandboxes() -> Factories:
+    return {
+        "bubblewrap": f"{__package__}.bubblewrap:Bubblewrap",
+        "landlock": f"{__package__}.landlock:Landlock",
+        "docker": f"{__package__}.container:Docker",
+        "podman": f"{__package__}.container:Podman",
+        "local": f"{__package__}.host:Local",
+    }
+
+
+def choose_sandbox(name: str, registry: Registry, *, needs_image: bool = False, harmless: bool = False) -> Sandbox:
+    """The sandbox of that name, never another; or for `auto` the first that works.
+
+    `auto` falls back to `local` only for a `harmless` run, in which no model and no outside program acts.
+    """
+    problems = []
+    for candidate in (name,) if name != "auto" else _AUTO[2:] if needs_image else _AUTO:
+        sandbox: Sandbox = registry.get("sandboxes", candidate)()
+        if (problem := sandbox.problem()) is None:
+            return sandbox
+        problems.append(f"{candidate}: {problem}")
+    if name != "auto":
+        raise UsageError(f"the sandbox that you asked for does not work here. {problems[0]}")
+    if needs_image:
+        raise UsageError(f"this task runs in its own image, which takes docker or podman ({'; '.join(problems)})")
+    if harmless:
+        return choose_sandbox("local", registry)
+    raise UsageError(
+        f"no sandbox works on this machine ({'; '.join(problems)}). "
+        "Install one, or pass --sandbox=local to give the agent a shell with no protection."
+    )

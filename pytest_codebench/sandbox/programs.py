@@ -1,0 +1,34 @@
+"""Checking a task's `requires` where its commands will run."""
+
+import operator
+import re
+from collections.abc import Callable
+
+from ..core.errors import TrialError
+from .workspace import Workspace
+
+_COMPARE: dict[str, Callable[[tuple[int, ...], tuple[int, ...]], bool]] = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "==": operator.eq,
+    ">": operator.gt,
+    "<": operator.lt,
+}
+_VERSION_ARGUMENT = {"go": "version", "java": "-version"}
+
+
+def require(wanted: str, workspace: Workspace) -> None:
+    """Raises TrialError unless the program, such as `git` or `node>=22.5`, is there."""
+    program = re.split(r"[\s,<>=]", wanted)[0]
+    done = workspace.run([program, _VERSION_ARGUMENT.get(program, "--version")])
+    if done.code in (126, 127):
+        raise TrialError("runner", f"this task needs {wanted}, which is not installed or not on PATH")
+    found = re.search(r"\d+(\.\d+)+", done.output) or re.search(r"\d+", done.output)
+    for sign, text in re.findall(r"([<>=]+)\s*([\d.]+)", wanted):
+        bound = _numbers(text)
+        if not found or not _COMPARE[sign]((*_numbers(found[0]), 0, 0)[: len(bound)], bound):
+            raise TrialError("runner", f"this task needs {wanted}, but found {found[0] if found else 'no version'}")
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))

@@ -1,0 +1,85 @@
+"""Python environments: a shared one for each set of requirements, and a thin writable layer for each session."""
+
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Sequence
+from functools import cache
+from importlib import metadata, util
+from pathlib import Path
+
+from ..core.process import run_tool
+from ..core.storage import cached_folder
+from ..core.text import digest
+
+INTERPRETER = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+
+_SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+
+
+def site_of(environment: Path) -> Path:
+    version = f"python{sysconfig.get_python_version()}{'t' * ('t' in getattr(sys, 'abiflags', ''))}"
+    return environment / ("Lib" if os.name == "nt" else f"lib/{version}") / "site-packages"
+
+
+def scripts_of(environment: Path) -> Path:
+    return environment / _SCRIPTS
+
+
+@cache
+def host_sites() -> tuple[Path, ...]:
+    """Where our own interpreter's packages are. Tasks without requirements may import those, read-only."""
+    user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
+    spec = util.find_spec("pytest")
+    runner = [str(Path(spec.origin).parents[1])] if spec and spec.origin else []
+    return tuple(
+        dict.fromkeys(Path(p).resolve() for p in (*user, *site.getsitepackages(), *runner) if os.path.isdir(p))
+    )
+
+
+@cache
+def _bundled_pip() -> tuple[Path, ...]:
+    """pip can run from its wheel, which serves environments that were made without it."""
+    folders = (Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled"), Path("/usr/share/python-wheels"))
+    return tuple(wheel for folder in folders for wheel in folder.glob("pip-*.whl"))[:1]
+
+
+def shared_environment(requirements: Sequence[str]) -> Path:
+    """A virtual environment with these packages and pytest, built once with the user's pip settings."""
+
+    def build(folder: Path) -> None:
+        make_layer(folder, ())
+        own = any(each.lower().split("=")[0].rstrip("<>~! ") == "pytest" for each in requirements)
+        wanted = [*requirements, *([] if own else [f"pytest<={metadata.version('pytest')}"])]
+        python = str(scripts_of(folder) / "python")
+        run_tool([python, "-I", "-m", "pip", "install", "--quiet", "--no-input", "--", *wanted], cwd=folder)
+
+    return cached_folder("environments", digest([INTERPRETER, sys.version, sorted(requirements)]), build)
+
+
+def make_layer(folder: Path, environments: Sequence[Path], sites: Sequence[Path] = ()) -> None:
+    """A virtual environment that sees the packages of others but installs only into itself.
+
+    Written by hand because `venv` takes forty times as long, and there is one for every session.
+    """
+    packages, scripts = site_of(folder), scripts_of(folder)
+    packages.mkdir(parents=True)
+    lines = [f"import site; site.addsitedir({str(site_of(other))!a})" for other in environments]
+    # Plain lines do not run the .pth files in those folders, which is how editable installs would get in.
+    lines += map(str, (*sites, *_bundled_pip()))
+    (packages / "zz-layers.pth").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    if os.name == "nt":
+        import venv
+
+        venv.create(folder)
+        return
+    scripts.mkdir()
+    (folder / "pyvenv.cfg").write_text(f"home = {os.path.dirname(INTERPRETER)}\ninclude-system-site-packages = false\n")
+    for name in ("python", "python3"):
+        (scripts / name).symlink_to(INTERPRETER)
+    launcher = scripts / "pip"
+    launcher.write_text('#!/bin/sh\nname=${0##*/}\nexec "${0%/*}/python" -P -m "${name%3}" "$@"\n')
+    launcher.chmod(0o755)
+    for name in ("pip3", "pytest"):
+        os.link(launcher, scripts / name)

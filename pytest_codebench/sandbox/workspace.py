@@ -1,0 +1,159 @@
+"""The files that an agent or a verifier works on, and commands run among them."""
+
+import os
+import posixpath
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+
+from ..core.errors import Cancelled, WorkspaceError
+from ..core.process import MAX_OUTPUT, Command, Completed
+from ..tasks import tree as trees
+from ..tasks.tree import Changes, Tree
+from .base import Session
+
+MAX_READ = 16 << 20
+
+
+class Workspace:
+    """A folder in a sandbox, made on first use. No path given to a method can lead out of it, even through a link."""
+
+    def __init__(
+        self,
+        start: Callable[[], Tree],
+        open_session: Callable[[Tree], Session],
+        interrupt: Callable[[], bool] = bool,
+    ) -> None:
+        self._start = start
+        self._open_session = open_session
+        self._interrupt = interrupt
+        self._pending: Tree | None = None
+        self._session: Session | None = None
+        self._closed = False
+        self._lock = threading.RLock()
+
+    @cached_property
+    def start(self) -> Tree:
+        """The files that it began with."""
+        return self._start()
+
+    @property
+    def session(self) -> Session:
+        with self._lock:
+            if self._closed:
+                raise Cancelled("the workspace is closed")
+            if self._session is None:
+                self._session = self._open_session(self.files())
+            return self._session
+
+    @property
+    def used(self) -> bool:
+        return self._session is not None or self._pending is not None
+
+    @property
+    def path(self) -> Path:
+        """The folder on this machine."""
+        if (host := self.session.host) is None:
+            raise WorkspaceError("this workspace lives in a container and has no path on this machine")
+        return host
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def read(self, path: str | os.PathLike[str]) -> str:
+        return self.read_bytes(path).decode(errors="replace")
+
+    def read_bytes(self, path: str | os.PathLike[str]) -> bytes:
+        with _explained(path):
+            data = self.session.read(self.relative(path), MAX_READ + 1)
+        if len(data) > MAX_READ:
+            raise WorkspaceError(f"{path}: larger than the limit of {MAX_READ >> 20} MB")
+        return data
+
+    def write(self, path: str | os.PathLike[str], content: str | bytes) -> None:
+        """Create or replace a file, with the folders above it. An existing file keeps its mode."""
+        with _explained(path), self._lock:
+            name, mode = self.relative(path), 0o644
+            if host := self.session.host:
+                if (host / name).is_dir():
+                    raise WorkspaceError(f"{path}: Is a directory")
+                with suppress(OSError):
+                    mode = (host / name).lstat().st_mode & 0o777
+            elif self.run(["test", "-x", f"./{name}"]).code == 0:
+                mode = 0o755
+            self.session.put({name: trees.file_entry(content, mode)})
+
+    def delete(self, path: str | os.PathLike[str]) -> None:
+        folder, name = posixpath.split(posixpath.normpath(path))
+        with _explained(path):
+            self.session.put({trees.inside(f"{self.relative(folder)}/{name}"): None})
+
+    def exists(self, path: str | os.PathLike[str]) -> bool:
+        name, host = self.relative(path), self.session.host
+        return (host / name).exists() if host else self.run(["test", "-e", f"./{name}"]).code == 0
+
+    def files(self, path: str | os.PathLike[str] = ".") -> Tree:
+        """What is in the workspace now, or below one of its folders."""
+        if self._session is None and path == ".":
+            return self.start if self._pending is None else self._pending
+        with _explained(path):
+            return self.session.get(self.relative(path))
+
+    def apply(self, changes: Changes) -> None:
+        """Lay changes over the workspace. Until something needs the folder, that takes no disk."""
+        with self._lock:
+            if self._session is None and not self._closed:
+                self._pending = trees.merge(self.files(), changes)
+            else:
+                self.session.put(changes)
+
+    def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        seconds: float = 60,
+        stdin: str | bytes = b"",
+        env: Mapping[str, str] | None = None,
+        max_output: int = MAX_OUTPUT,
+        on_output: Callable[[bytes], None] | None = None,
+    ) -> Completed:
+        """Run a program, or a string with the shell, in the sandbox. Background processes last as long as the
+        workspace's turn does."""
+        session = self.session
+        argv = _shell(command, session) if isinstance(command, str) else [os.fspath(part) for part in command]
+        data = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
+        return session.exec(Command(argv, seconds, env or {}, data, max_output, on_output, self._interrupt))
+
+    def relative(self, path: str | os.PathLike[str]) -> str:
+        """The path from the workspace's top, with links resolved. Raises WorkspaceError if it leads out."""
+        session = self.session
+        try:
+            if session.host:
+                found = Path(os.path.realpath(session.host / path)).relative_to(session.host).as_posix()
+            else:
+                found = posixpath.relpath(posixpath.join(session.root, path), session.root)
+            return trees.inside(found)
+        except ValueError:
+            raise WorkspaceError(f"{path}: the path is outside the workspace") from None
+
+    def close(self) -> Session | None:
+        """Refuse all further use, and hand over the session if one was opened."""
+        with self._lock:
+            self._closed = True
+            return self._session
+
+
+def _shell(command: str, session: Session) -> list[str]:
+    if os.name == "nt" and session.root == str(session.host):
+        return ["cmd", "/c", command]
+    return ["sh", "-c", 'command -v bash >/dev/null && exec bash -c "$0"; exec sh -c "$0"', command]
+
+
+@contextmanager
+def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise WorkspaceError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
