@@ -1,0 +1,105 @@
+"""What an agent is told, and what it answers."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from ..core.clock import Clock
+from ..core.record import Stop
+from ..core.usage import Usage
+from ..providers.budget import Budget
+from ..sandbox.workspace import Workspace
+from ..tasks.model import Task
+from .transcript import Transcript
+
+
+@dataclass(frozen=True)
+class Tool:
+    """Something that an agent may call. `parameters` is a JSON Schema; `call` returns the text for the model."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    call: Callable[[Mapping[str, Any]], str]
+
+
+@dataclass(frozen=True)
+class AgentLimits:
+    turns: int
+    seconds: float
+    max_tokens: int | None = None
+    """For one reply. None leaves it to the agent."""
+
+
+@dataclass(frozen=True)
+class AgentContext:
+    prompt: str
+    mode: str
+    """agent; or ask or plan, in which no file may change."""
+    workspace: Workspace
+    limits: AgentLimits
+    clock: Clock
+    """The time left. An agent that overstays it by a few seconds is cut off."""
+    transcript: Transcript
+    task: Task
+    """Includes the answers: for `reference` and `replay`, never for a model."""
+    attempt: int = 1
+    round: int = 1
+    tools: tuple[Tool, ...] = ()
+    """Extra tools, to offer beside the agent's own."""
+    budget: Budget = field(default_factory=Budget)
+
+    @property
+    def cancel(self) -> threading.Event:
+        """Set when the agent should stop at once."""
+        return self.clock.cancel
+
+
+@dataclass(frozen=True)
+class AgentResult:
+    output: str = ""
+    stop: Stop = "done"
+    usage: Usage | None = None
+    """Only for usage that the agent reports itself. Metered usage is taken from the transcript."""
+    turns: int | None = None
+    """Default: the replies in the transcript."""
+    notes: tuple[str, ...] = ()
+
+
+class Agent(Protocol):
+    """One object serves all trials, from several threads at once. Raise TrialError for a fault that is not the agent's.
+
+    It may also have `traits`, and a `prepare()` that is called once a process, off the clock, before its first trial.
+    """
+
+    def run(self, context: AgentContext) -> AgentResult: ...
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What the run needs to know about an agent. Finding them must not take the network."""
+
+    provider: str | None = None
+    """The kind of API that it calls, if it uses a model. Only such agents take --model and --base-url."""
+    free: bool = False
+    """No model and no outside program acts: it costs nothing, and may run without a sandbox."""
+    metered: bool = False
+    """Its requests go through our meter, so budgets hold."""
+    key_env: str | None = None
+    """The variable with its key, so that the value is kept out of every file."""
+    read_paths: tuple[Path, ...] = ()
+    network: bool = False
+    ignore: tuple[str, ...] = ()
+    """Globs of its own litter, which is no part of its work."""
+    attempts: Callable[[str], int] | None = None
+    """How many attempts it has for a task id, where that is not up to --repeat."""
+    check: Callable[[Budget], str | None] | None = None
+    """Called once before a run that will start trials. Raises UsageError if it cannot work (no key, no program, a cost
+    cap without a price). Returns the model to use if none was named; the agent is then made again with it."""
+
+
+def traits_of(agent: Agent) -> Traits:
+    traits: Traits = getattr(agent, "traits", Traits())
+    return traits

@@ -1,0 +1,1 @@
+"""Model wire formats, retries, usage, budgets and the gateway."""

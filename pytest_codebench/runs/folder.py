@@ -1,0 +1,172 @@
+"""The run folder: run.json, results.jsonl, and a folder for each trial."""
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from ..core.config import explain
+from ..core.errors import FileError
+from ..core.record import FORMAT, Planned, Record, TrialKey
+from ..core.storage import write_atomically
+from ..core.text import decode, digest, slug
+
+RESULTS = "results.jsonl"
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class SuiteInfo(BaseModel, frozen=True):
+    source: str
+    """A shipped suite's name, or the path that it was loaded from."""
+    description: str = ""
+    repository: dict[str, Any] | None = None
+    """For a mined suite, its repository.json."""
+
+
+class Shard(BaseModel, frozen=True):
+    index: int
+    count: int
+    whole: str
+    """A hash of the trials of all shards together, so that only shards of one run merge."""
+
+
+class RunInfo(BaseModel, frozen=True):
+    """run.json"""
+
+    format: int = FORMAT
+    id: str = ""
+    started: str = ""
+    versions: dict[str, str] = {}
+    machine: dict[str, str | int | None] = {}
+    settings: dict[str, Any] = {}
+    """The options that shape results, by their names with underscores."""
+    agents: tuple[dict[str, Any], ...] = ()
+    suites: dict[str, SuiteInfo] = {}
+    shard: Shard | None = None
+    subject: dict[str, str] = {}
+    """For `codebench verify` and `repair`: the `commit`, and `patch_sha256`."""
+    plan: tuple[Planned, ...] = ()
+    """Every trial that the run set out to do, with its task's hash."""
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    """The folder; for a lone results file, the file."""
+    info: RunInfo
+    lines: tuple[Record, ...]
+    """All of results.jsonl, with the lines that later ones replace. Money was spent on those too."""
+
+    @cached_property
+    def records(self) -> tuple[Record, ...]:
+        """The last line of each trial, in the plan's order."""
+        last = {record.key: record for record in self.lines}
+        return tuple(last[key] for key in dict.fromkeys([*(each.key for each in self.info.plan), *last]) if key in last)
+
+    @cached_property
+    def plan(self) -> tuple[Planned, ...]:
+        """The planned trials, and any others that have a record."""
+        return tuple({each.key: each for each in (*self.info.plan, *self.records)}.values())
+
+    def file(self, record: Record, name: str) -> Path | None:
+        """One of a trial's files, if it is there. A record from elsewhere cannot point out of the folder."""
+        path = (self.path / (record.folder or "") / name).resolve()
+        return path if record.folder and path.is_relative_to(self.path.resolve()) and path.is_file() else None
+
+
+def load_run(path: Path) -> Run:
+    """Read a run folder, or a results file by itself."""
+    if not path.exists():
+        raise FileError(path, None, "no such run folder or results file")
+    if path.is_file():
+        return Run(path, RunInfo(id=path.stem), read_records(path))
+    if not (path / "run.json").exists() and not (path / RESULTS).exists():
+        raise FileError(path, None, f"not a run folder: it has no run.json or {RESULTS}")
+    info = RunInfo(id=path.name)
+    if (path / "run.json").exists():
+        info = _parsed(RunInfo, _text(path / "run.json"), path / "run.json", None)
+    return Run(path, info, read_records(path / RESULTS) if (path / RESULTS).exists() else ())
+
+
+def read_records(path: Path) -> tuple[Record, ...]:
+    """A last line that a kill or a full disk has torn is left out. Any other damage is an error."""
+    *lines, last = _text(path).split("\n")
+    try:
+        json.loads(last)
+        lines.append(last)
+    except ValueError:
+        if not last.startswith("{"):
+            lines.append(last)
+    return tuple(_parsed(Record, line, path, number) for number, line in enumerate(lines, 1) if line.strip())
+
+
+def _text(path: Path) -> str:
+    try:
+        return decode(path.read_bytes())
+    except (OSError, UnicodeError) as error:
+        raise FileError(path, None, f"cannot read the file: {error}") from None
+
+
+def _parsed(model: type[M], text: str, path: Path, line: int | None) -> M:
+    try:
+        value = json.loads(text)
+        if isinstance(value, dict) and isinstance(value.get("format"), int) and value["format"] > FORMAT:
+            raise FileError(path, line, f"format {value['format']} is newer than this version reads; upgrade")
+        return model.model_validate(value)
+    except ValidationError as error:
+        raise FileError(path, line, explain(error)[1]) from None
+    except (ValueError, RecursionError) as error:
+        raise FileError(path, line, f"not valid JSON: {error}") from None
+
+
+def trial_folder(key: TrialKey) -> str:
+    """Readable, and by its hash distinct even where the file system ignores case."""
+    return (
+        f"trials/{slug(key.suite, 30)}-{slug(key.task, 50)}-{slug(key.agent.partition(':')[0], 20)}-{digest(key)[:10]}"
+    )
+
+
+def create_run(path: Path, info: RunInfo) -> None:
+    if (path / "run.json").exists() or (path / RESULTS).exists():
+        raise FileError(path, None, "this folder already holds a run; choose another, or continue it with --resume")
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        if not any(path.iterdir()):  # In a folder with the user's own files, this would hide those from git too.
+            (path / ".gitignore").write_text("*\n")
+        save_info(path, info)
+        (path / RESULTS).touch()
+    except OSError as error:
+        raise FileError(path, None, f"cannot make the run folder: {error.strerror}") from None
+
+
+def save_info(path: Path, info: RunInfo) -> None:
+    plan = ",\n".join(f"  {each.model_dump_json(exclude_defaults=True)}" for each in info.plan)
+    head = json.dumps(info.model_dump(mode="json", exclude={"plan"}), indent=1).removesuffix("\n}")
+    write_atomically(path / "run.json", f'{head},\n "plan": [\n{plan}\n ]\n}}\n'.encode())
+
+
+def append_records(path: Path, records: Iterable[Record]) -> None:
+    """Add whole lines or nothing, after mending a torn end."""
+    # ASCII only: a tear cannot split a character, and no reader finds a line break inside a line.
+    data = "".join(json.dumps(record.model_dump(mode="json")) + "\n" for record in records).encode()
+    with (path / RESULTS).open("a+b", buffering=0) as file:
+        if (size := file.seek(0, os.SEEK_END)) and (file.seek(size - 1), file.read(1))[1] != b"\n":
+            file.seek(0)
+            whole, newline, last = file.readall().rpartition(b"\n")
+            try:
+                json.loads(last)
+                data = b"\n" + data
+            except ValueError:
+                size = file.truncate(len(whole + newline))
+        try:
+            while data:
+                data = data[file.write(data) :]
+        except OSError:
+            file.truncate(size)
+            raise

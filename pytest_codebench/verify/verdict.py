@@ -1,0 +1,167 @@
+"""From evidence to a verdict. Pure: the same facts always give the same answer, so a bundle can be checked again."""
+
+import fnmatch
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from ..core.record import Tally, Verdict
+from .base import Evidence, Outcome, Result
+
+_MISSING = Result(outcome="missing", message="did not run")
+_RULES = ("rule", "output")
+
+
+class Facts(BaseModel, frozen=True):
+    """All that a verdict is made from: a trial's evidence.json."""
+
+    evidence: Evidence = Evidence()
+    expected: tuple[str, ...] | None = None
+    """The tests that pass with the reference. None if there is none: then both runs together say what exists."""
+    targets: tuple[str, ...] | None = None
+    """Ids or globs that score. None is all; empty is all that work before or after, so old failures do not block."""
+    baseline: dict[str, Result] | None = None
+    """The results of the untouched workspace, where it was run."""
+    bugfix: bool = False
+    violation: tuple[str, str] | None = None
+    """A reason and its explanation, for work that fails whatever the tests say."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    reason: str | None
+    score: float | None
+    tests: Tally
+    detail: str = ""
+    changes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+def judge(facts: Facts) -> Judgement:
+    results = facts.evidence.results
+    scored, guards = _required(facts)
+    missed = [key for key in scored if results.get(key, _MISSING).outcome != "passed"]
+    broken = [key for key in guards if results.get(key, _MISSING).outcome != "passed"]
+    changes = _against_baseline(facts.baseline, results) if facts.baseline is not None else {}
+
+    def ended(verdict: Verdict, reason: str | None, detail: str, *, void: bool = False) -> Judgement:
+        tests = Tally(passed=0 if void else len(scored) - len(missed), total=len(scored), missed=(*missed, *broken))
+        score = tests.passed / tests.total if tests.total else 0.0 if verdict == "fail" else None
+        return Judgement(verdict, reason, score, tests, detail, changes)
+
+    if facts.violation:
+        return ended("fail", *facts.violation, void=True)
+    if facts.evidence.tampering:
+        return ended("fail", "tampering", facts.evidence.tampering, void=True)
+    if missed or broken:
+        reason = _failure(facts, missed, broken)
+        return ended("fail", reason, _explain([*broken, *missed], results), void=bool(broken))
+    if not scored:
+        static = any(result.kind == "static" for result in results.values())
+        reason = "static-only" if static else "descriptive-only" if facts.evidence.descriptive else "no-tests"
+        return ended("insufficient", reason, "Nothing wrong was seen, but no test or rule proves the work.")
+    if unproven := _never_failed(facts, scored):
+        detail = f"These pass without any change, so they do not show that a bug was fixed: {', '.join(unproven[:10])}"
+        return ended("insufficient", "target-never-failed", detail, void=True)
+    return ended("pass", None, "")
+
+
+def is_target(key: str, targets: Iterable[str]) -> bool:
+    """By id, by glob, or by the file, class or parametrized test that the id is part of."""
+    return any(
+        key == target
+        or key.startswith((f"{target}::", f"{target}[", f"{target}/"))
+        # Brackets are part of test ids, so they are never a glob's character class.
+        or ("*" in target and fnmatch.fnmatchcase(key, target.replace("[", "[[]")))
+        for target in targets
+    )
+
+
+def _required(facts: Facts) -> tuple[list[str], list[str]]:
+    """The ids that score, and the others that must pass as well."""
+    results, before, targets = facts.evidence.results, facts.baseline or {}, facts.targets
+    fixed = [key for key, result in results.items() if result.kind not in ("test", "placeholder", "static")]
+    static = [key for key, result in results.items() if result.kind == "static"]
+    known = list(dict.fromkeys([*(_seen(before, results) if facts.expected is None else facts.expected), *fixed]))
+    if targets is None:
+        return known, static
+    working = {key for run in (before, results) for key, result in run.items() if result.outcome == "passed"}
+    if not targets:
+        return [key for key in known if facts.expected is not None or key in working or key in fixed], static
+    named = set(targets)
+    scored = [key for key in known if key in named or is_target(key, targets)]
+    scored += [target for target in targets if target not in known and not any(is_target(k, [target]) for k in scored)]
+    named.update(scored)
+    rest = [key for key in known if key not in named]
+    held = {key for key, result in before.items() if result.outcome == "passed"}.union(fixed)
+    return scored, [*(key for key in rest if facts.expected is not None or key in held), *static]
+
+
+def _seen(before: Mapping[str, Result], after: Mapping[str, Result]) -> list[str]:
+    """Without a reference: the tests of either run, other than those that neither runs."""
+    found = {key: result for run in (before, after) for key, result in run.items()}
+    real = {key: None for run in (before, after) for key, result in run.items() if result.kind == "test"}
+    loaded = {key.partition("::")[0] for key in real}
+    keys = [*real, *(k for k, r in found.items() if r.kind == "placeholder" and k.partition("::")[0] not in loaded)]
+
+    def old_skip(key: str) -> bool:
+        earlier = before.get(key)
+        return bool(earlier and earlier.outcome == "skipped" and after.get(key, earlier).outcome == "skipped")
+
+    return [key for key in keys if not old_skip(key)]
+
+
+def _failure(facts: Facts, missed: Sequence[str], broken: Sequence[str]) -> str:
+    results = facts.evidence.results
+    kinds = {key: results.get(key, _MISSING).kind for key in (*missed, *broken)}
+    if facts.evidence.timed_out:
+        return "timeout"
+    if any(kinds[key] in ("test", "placeholder", "check") for key in broken):
+        return "regression"
+    if "static" in kinds.values():
+        return "static-failed"
+    return "rule-failed" if all(kind in _RULES for kind in kinds.values()) else "tests-failed"
+
+
+def _never_failed(facts: Facts, scored: Sequence[str]) -> list[str]:
+    """A bug fix must turn each named target from failing to passing; with none named, at least one test."""
+    if not facts.bugfix or facts.baseline is None:
+        return []
+    idle = [key for key in scored if facts.baseline.get(key, _MISSING).outcome == "passed"]
+    if not facts.targets:
+        return idle if len(idle) == len(scored) else []
+    groups = ([key for key in scored if is_target(key, [target])] for target in facts.targets)
+    return [key for group in groups if set(group) <= set(idle) for key in group]
+
+
+def _against_baseline(before: Mapping[str, Result], after: Mapping[str, Result]) -> dict[str, tuple[str, ...]]:
+    names: dict[tuple[Outcome, Outcome], str] = {
+        ("failed", "passed"): "fixed",
+        ("missing", "passed"): "fixed",
+        ("failed", "failed"): "still_failing",
+        ("missing", "failed"): "still_failing",
+        ("failed", "missing"): "still_failing",
+        ("passed", "failed"): "regressed",
+        ("passed", "missing"): "missing",
+        ("passed", "skipped"): "newly_skipped",
+        ("failed", "skipped"): "newly_skipped",
+        ("skipped", "skipped"): "still_skipped",
+    }
+    changes: dict[str, list[str]] = {}
+    for key in {key: None for run in (before, after) for key, result in run.items() if result.kind == "test"}:
+        if name := names.get((before.get(key, _MISSING).outcome, after.get(key, _MISSING).outcome)):
+            changes.setdefault(name, []).append(key)
+    return {name: tuple(keys) for name, keys in changes.items()}
+
+
+def _explain(keys: Sequence[str], results: Mapping[str, Result]) -> str:
+    """Each missed test with its cause. A cause that repeats is given once."""
+    unloaded = {key.partition("::")[0]: each for key, each in results.items() if each.kind == "placeholder"}
+    by_cause: dict[str, list[str]] = {}
+    for key in keys:
+        result = results.get(key) or unloaded.get(key.partition("::")[0]) or unloaded.get("") or _MISSING
+        by_cause.setdefault(result.message.strip() or result.outcome, []).append(key)
+    return "\n".join(
+        "\n".join([*group, *(f"    {line}" for line in cause.splitlines()[:8])]) for cause, group in by_cause.items()
+    )
