@@ -1,0 +1,50 @@
+"""`codebench scan`: what a repository holds, and which file depends on which."""
+
+import json
+from collections.abc import Iterator, Mapping
+
+import click
+from rich.console import Console
+from rich.progress import Progress
+
+from ..authoring.scan import Scan, as_json, opened, overview, representative, scan
+from ..authoring.scan.files import name_of
+from ..authoring.scan.graph import counted
+from ..core.text import printable
+
+
+@click.command("scan")
+@click.argument("repository", metavar="REPO")
+@click.option("--json", "json_wanted", is_flag=True, help="Print every file and edge as JSON.")
+def command(repository: str, json_wanted: bool) -> None:
+    """Show a repository's files and dependency graph. REPO is a folder or a git URL."""
+    console = Console(stderr=True)
+    with (
+        opened(repository) as folder,
+        Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
+    ):
+        line = bar.add_task("Reading", total=None)
+        found = scan(folder, name_of(repository), lambda done, total: bar.update(line, completed=done, total=total))
+    click.echo(json.dumps(as_json(found), indent=1) if json_wanted else printable("\n".join(_lines(found))))
+
+
+def _lines(found: Scan) -> Iterator[str]:
+    brief = overview(found)
+    at = f" at {found.commit[:10]}" if found.commit else ""
+    yield f"{found.name}{at}: {brief['files']:,} files, {brief['lines']:,} lines"
+    yield f"Languages     {_counts(brief['languages'])}"
+    yield f"Roles         {_counts(brief['roles'])}"
+    yield f"Dependencies  {_counts(counted(edge.kind for edge in found.edges))}"
+    if files := representative(found):
+        yield "\n  lines  used by  representative file"
+        yield from (f"{file.lines:7,}  {len(found.users[file.path]):7,}  {file.path}" for file in files)
+    nodes, edges = brief["graph"]["nodes"], brief["graph"]["edges"]
+    if edges:
+        yield "\nWhat depends on what"
+    for number, name in enumerate(nodes):
+        if targets := [nodes[to] for start, to, _ in sorted(edges, key=lambda edge: -edge[2]) if start == number]:
+            yield f"  {name} -> {', '.join(targets[:4])}" + (f" and {len(targets) - 4} more" if targets[4:] else "")
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items()) or "none"
