@@ -1,0 +1,133 @@
+"""report.html: one file, with no scripts and nothing to fetch."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+
+from ..core.record import Planned, Record, TrialKey
+from ..core.text import printable, shorten
+from ..runs import words
+from ..runs.folder import Run
+from ..runs.gates import GateResult
+from ..runs.groups import group_of, grouped
+from ..runs.summary import Group, Summary, summarize
+from . import charts, tables
+from .exhibits import Exhibits, exhibits
+from .repository import repositories
+
+PANELS = 1_000
+"""How many trials can be opened on the page. Those that did not pass come first."""
+EMBEDDED = 100
+"""How many of those have their diff, logs and transcript on the page."""
+
+_EMBEDDED_CHARACTERS = 4_000_000
+_ORDERED_ROWS = 40
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+class Panel(NamedTuple):
+    number: int
+    record: Record
+    exhibits: Exhibits | None
+
+
+class Cell(NamedTuple):
+    verdict: str
+    text: str
+    panel: Panel | None
+
+
+class Row(NamedTuple):
+    task: str
+    passed: bool
+    cells: list[list[Cell]]
+    """For each agent, its attempts."""
+
+
+@dataclass(frozen=True)
+class Board:
+    """One suite's part of the page."""
+
+    suite: str
+    groups: list[Group]
+    rows: list[Row]
+    rows_left_out: int
+
+
+def render(run: Run, gate: GateResult | None = None, summary: Summary | None = None) -> str:
+    summary = summary or summarize(run)
+    panels = {panel.record.key: panel for panel in _panels(run)}
+    records, plans = {record.key: record for record in run.records}, grouped(run.plan, lambda trial: trial.suite)
+    suites = grouped(tables.ranked(summary.groups), lambda group: group.suite)
+    return template("dashboard.html").render(
+        run=run,
+        summary=summary,
+        gate=gate,
+        boards=[_board(groups, plans[suite], records, panels) for suite, groups in suites.items()],
+        panels=panels.values(),
+        repositories=list(repositories(run)),
+        style=(_TEMPLATES / "dashboard.css").read_text(encoding="utf-8"),
+    )
+
+
+def _panels(run: Run) -> Iterator[Panel]:
+    # Groups and verdicts take turns, so that one agent's many failures do not crowd out the others'.
+    kinds = grouped(run.records, lambda record: (group_of(record), record.verdict)).values()
+    queue = [(each.verdict in ("pass", "skipped"), turn, each) for kind in kinds for turn, each in enumerate(kind)]
+    room = _EMBEDDED_CHARACTERS
+    for number, (_, _, record) in enumerate(sorted(queue, key=lambda entry: entry[:2])[:PANELS]):
+        found = exhibits(run, record) if number < EMBEDDED and room > 0 else None
+        room -= found.size if found else 0
+        yield Panel(number, record, found)
+
+
+def _board(
+    groups: list[Group], plan: Sequence[Planned], records: Mapping[TrialKey, Record], panels: Mapping[TrialKey, Panel]
+) -> Board:
+    tasks, keys, rows = grouped(plan, lambda trial: trial.task), [group.key for group in groups], []
+    for task, trials in tasks.items():
+        if len(tasks) <= _ORDERED_ROWS or any(trial.key in panels for trial in trials):
+            columns = grouped(trials, group_of)
+            cells = [[_cell(records.get(t.key), panels.get(t.key)) for t in columns.get(key, ())] for key in keys]
+            rows.append(Row(task, all(cell.verdict == "pass" for column in cells for cell in column), cells))
+    if len(rows) > _ORDERED_ROWS:
+        rows.sort(key=lambda row: row.passed)
+    return Board(groups[0].suite, groups, rows, len(tasks) - len(rows))
+
+
+def _cell(record: Record | None, panel: Panel | None) -> Cell:
+    if record is None:
+        return Cell("unfinished", "unfinished", None)
+    counted = record.tests.total > 1 and record.verdict in ("pass", "fail")
+    return Cell(record.verdict, f"{record.tests.passed}/{record.tests.total}" if counted else record.verdict, panel)
+
+
+def _as_text(value: object) -> object:
+    if type(value) is str:
+        return value if value.isprintable() else printable(value)
+    return round(value, 2) if isinstance(value, float) else value
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_as_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update({name: getattr(words, name) for name in ("percent", "span", "amount", "money")})
+    environment.filters.update(duration=words.duration, plural=words.plural, some=words.some, shorten=shorten)
+    environment.globals.update(tables=tables, charts=charts)
+    return environment
+
+
+def template(name: str) -> jinja2.Template:
+    return _environment().get_template(name)

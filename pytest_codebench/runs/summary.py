@@ -1,0 +1,183 @@
+"""summary.json: what a run's records add up to."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
+
+from pydantic import BaseModel
+
+from ..core.record import FORMAT, Planned, Record
+from ..core.usage import Usage
+from . import stats
+from .folder import Run
+from .groups import GroupKey, grouped, split
+from .lessons import Effect, Pair, effect, find_pairs
+
+Outcomes = list[tuple[Planned, bool]]
+"""Each trial that was not skipped, and whether it passed."""
+
+
+class Rate(BaseModel, frozen=True):
+    passed: int
+    total: int
+    interval: tuple[float, float] | None
+
+
+class Group(BaseModel, frozen=True):
+    suite: str
+    agent: str
+    model: str | None
+    variant: str | None
+    scoring: str
+    planned: int
+    passed: int
+    failed: int
+    insufficient: int
+    errors: int
+    skipped: int
+    unfinished: int
+    pass_rate: float | None
+    graded_pass_rate: float | None
+    interval: tuple[float, float] | None
+    score: float | None
+    tests_passed: int
+    tests_total: int
+    uncounted: int
+    """Unfinished trials and errors whose number of tests is unknown, so that `score` leaves them out."""
+    pass_at_k: dict[int, float]
+    pass_hat_k: dict[int, float]
+    flaky: tuple[str, ...]
+    highest_tier: int | None
+    highest_unbroken_tier: int | None
+    usage: Usage
+    known_cost: float
+    """A lower bound, for when some trials' cost is unknown."""
+    self_reported: bool
+    cost_per_solved: float | None
+    tokens_per_second: float | None
+    seconds: float
+    breakdowns: dict[str, dict[str, Rate]]
+
+    @property
+    def key(self) -> GroupKey:
+        return GroupKey(self.suite, self.agent, self.model, self.variant)
+
+    @property
+    def headline(self) -> float | None:
+        """What gates and rankings go by."""
+        return self.score if self.scoring == "scored" else self.pass_rate
+
+
+class Summary(Effect, frozen=True):
+    format: int = FORMAT
+    run: str
+    groups: tuple[Group, ...]
+    usage: Usage
+    pairs: tuple[Pair, ...]
+
+
+def summarize(run: Run) -> Summary:
+    groups = tuple(_group(key, part) for key, part in split(run).items())
+    pairs = find_pairs(run)
+    return Summary(run=run.info.id, groups=groups, usage=spent(run.lines), pairs=pairs, **dict(effect(pairs)))
+
+
+def spent(records: Iterable[Record]) -> Usage:
+    """A sum with an unknown part is unknown."""
+    usages = [record.usage for record in records if record.verdict != "skipped"]
+    return Usage.model_validate({name: stats.total(getattr(u, name) for u in usages) for name in Usage.model_fields})
+
+
+def _group(key: GroupKey, run: Run) -> Group:
+    records, verdicts = run.records, {record.key: record.verdict for record in run.records}
+    count = Counter(verdicts.values())
+    outcomes = [(each, verdict == "pass") for each in run.plan if (verdict := verdicts.get(each.key)) != "skipped"]
+    tasks = _by_task(outcomes)
+    graded = _by_task((each, each.verdict == "pass") for each in records if each.verdict not in ("error", "skipped"))
+    tallies = [record.tests for record in records if record.verdict != "skipped"]
+    passed, total = sum(tally.passed for tally in tallies), sum(tally.total for tally in tallies)
+    unfinished, usage = len(run.plan) - len(records), spent(run.lines)
+    pass_at_k, pass_hat_k = _repeats(list(tasks.values()))
+    highest, unbroken = _tiers(outcomes)
+    return Group(
+        **key._asdict(),
+        scoring=run.plan[0].scoring,
+        planned=len(run.plan),
+        passed=count["pass"],
+        failed=count["fail"],
+        insufficient=count["insufficient"],
+        errors=count["error"],
+        skipped=count["skipped"],
+        unfinished=unfinished,
+        pass_rate=stats.ratio(count["pass"], len(outcomes)),
+        graded_pass_rate=stats.ratio(count["pass"], count["pass"] + count["fail"] + count["insufficient"]),
+        interval=stats.interval(list(tasks.values())),
+        score=stats.ratio(passed, total),
+        tests_passed=passed,
+        tests_total=total,
+        uncounted=unfinished + sum(record.verdict == "error" and not record.tests.total for record in records),
+        pass_at_k=pass_at_k,
+        pass_hat_k=pass_hat_k,
+        flaky=tuple(task for task, (passes, attempts) in graded.items() if 0 < passes < attempts),
+        highest_tier=highest,
+        highest_unbroken_tier=unbroken,
+        usage=usage,
+        known_cost=sum(line.usage.cost or 0 for line in run.lines),
+        self_reported=any(line.usage_source == "self-reported" for line in run.lines),
+        cost_per_solved=stats.ratio(usage.cost, count["pass"]),
+        tokens_per_second=_speed(run.lines),
+        seconds=round(sum(record.seconds for record in records), 3),
+        breakdowns=_breakdowns(outcomes, records),
+    )
+
+
+def _by_task(outcomes: Iterable[tuple[Planned, bool]]) -> dict[str, tuple[int, int]]:
+    """Passes and attempts."""
+    found: dict[str, tuple[int, int]] = {}
+    for trial, passed in outcomes:
+        passes, attempts = found.get(trial.task, (0, 0))
+        found[trial.task] = (passes + passed, attempts + 1)
+    return found
+
+
+def _repeats(tasks: Sequence[tuple[int, int]]) -> tuple[dict[int, float], dict[int, float]]:
+    """pass@k and pass^k, for each k that every task has attempts for."""
+    alike = Counter(tasks)
+    ks = range(1, min((attempts for _, attempts in alike), default=0) + 1)
+    at, hat = (
+        {k: sum(formula(k, *task) * times for task, times in alike.items()) / len(tasks) for k in ks}
+        for formula in (stats.pass_at, stats.pass_all)
+    )
+    return at, hat
+
+
+def _tiers(outcomes: Outcomes) -> tuple[int | None, int | None]:
+    """The highest tier whose trials all passed, and the highest with no gap below it. 0 is none."""
+    tiers = grouped(outcomes, lambda outcome: outcome[0].tier)
+    ladder = sorted(tier for tier in tiers if tier is not None)
+    if len(ladder) < 2 or outcomes[0][0].scoring != "gating":
+        return None, None
+    whole = [tier for tier in ladder if all(passed for _, passed in tiers[tier])]
+    return max(whole, default=0), max(takewhile(whole.__contains__, ladder), default=0)
+
+
+def _speed(records: Iterable[Record]) -> float | None:
+    timed = [(each.usage.output, each.model_seconds) for each in records if each.usage.output and each.model_seconds]
+    return stats.ratio(sum(tokens for tokens, _ in timed), sum(seconds for _, seconds in timed))
+
+
+def _breakdowns(outcomes: Outcomes, records: Iterable[Record]) -> dict[str, dict[str, Rate]]:
+    labelled: Mapping[str, Iterable[tuple[str, Planned, bool]]] = {
+        "kind": ((trial.kind, trial, passed) for trial, passed in outcomes if trial.kind),
+        "tag": ((tag, trial, passed) for trial, passed in outcomes for tag in trial.tags),
+        "rule": ((rule.partition(":")[0], each, held) for each in records for rule, held in each.rules.items()),
+    }
+    return {
+        by: {name: _rate(row[1:] for row in some) for name, some in sorted(grouped(rows, lambda row: row[0]).items())}
+        for by, rows in labelled.items()
+    }
+
+
+def _rate(outcomes: Iterable[tuple[Planned, bool]]) -> Rate:
+    tasks = list(_by_task(outcomes).values())
+    return Rate(passed=sum(c for c, _ in tasks), total=sum(n for _, n in tasks), interval=stats.interval(tasks))
