@@ -1,12 +1,13 @@
 """What happened in a trial, in Harbor's ATIF, saved as it grows."""
 
+import json
 import threading
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from ..core.sink import Sink
-from ..core.usage import Usage, total_usage
+from ..core.usage import NO_USAGE, Usage
 
 
 class Transcript:
@@ -19,15 +20,14 @@ class Transcript:
         self.tools: list[str] = []
         """The names of the tools that the agent was offered."""
         self.usages: list[Usage] = []
+        self.usage = NO_USAGE
         self.turns = self.truncations = 0
         self.model_seconds = 0.0
         self.steps: list[dict[str, Any]] = []
         self._agent, self._model = agent, model
+        self._encoded: dict[int, str] = {}
+        """Steps as saved, by id, so that a long transcript is not encoded again at every turn."""
         self._lock = threading.RLock()
-
-    @property
-    def usage(self) -> Usage:
-        return total_usage(self.usages)
 
     def system(self, text: str) -> None:
         self._add({"source": "system", "message": text})
@@ -64,6 +64,7 @@ class Transcript:
         }
         with self._lock:
             self.usages.append(usage)
+            self.usage += usage
             self.turns += 1
             self.truncations += truncated
             self.model_seconds += seconds
@@ -78,23 +79,28 @@ class Transcript:
                     if call["tool_call_id"] == call_id:
                         results = step.setdefault("observation", {"results": []})["results"]
                         results.append({"source_call_id": call_id, "content": text})
+                        self._encoded.pop(step["step_id"], None)
                         self.events.append({"type": "tool_end", "tool": call["function_name"]})
                         return
 
     def save(self) -> None:
+        if self.sink.folder is None:
+            return
         with self._lock:
             agent = {"name": self._agent, "version": self.version or "unknown", "model_name": self._model}
             totals = {f"total_{key}": value for key, value in _metrics(self.usage).items() if key != "extra"}
-            self.sink.write_json(
-                "trajectory.json",
-                {
-                    "schema_version": "ATIF-v1.8",
-                    "session_id": self.sink.folder.name if self.sink.folder else "trial",
-                    "agent": agent,
-                    "steps": self.steps,
-                    "final_metrics": {**(totals if self.usages else {}), "total_steps": len(self.steps)},
-                },
-            )
+            head = {
+                "schema_version": "ATIF-v1.8",
+                "session_id": self.sink.folder.name,
+                "agent": agent,
+                "final_metrics": {**(totals if self.usages else {}), "total_steps": len(self.steps)},
+            }
+            self._encoded |= {s["step_id"]: self._encode(s) for s in self.steps if s["step_id"] not in self._encoded}
+            steps = ",\n".join(self._encoded[step["step_id"]] for step in self.steps)
+            self.sink.write("trajectory.json", f'{self._encode(head)[:-1]}, "steps": [\n{steps}\n]}}\n')
+
+    def _encode(self, value: dict[str, Any]) -> str:
+        return json.dumps(self.sink.redact.deep(value), ensure_ascii=False)
 
     def _add(self, step: dict[str, Any]) -> None:
         with self._lock:

@@ -1,7 +1,28 @@
-"""Caps on what a whole run may spend."""
+"""Caps on what a whole run may spend, kept in a ledger that all its processes append to."""
 
+import json
+import os
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..core.clock import Clock
+from ..core.errors import TrialError
+from ..core.storage import locked
+
+SHORTEST_REPLY = 128
+
+
+class Spend(NamedTuple):
+    cost: float = 0.0
+    requests: int = 0
+    tokens: int = 0
+
+    def plus(self, *others: "Spend") -> "Spend":
+        return Spend._make(map(sum, zip(self, *others, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -10,8 +31,144 @@ class Caps:
     requests: int | None = None
     tokens: int | None = None
 
+    def __bool__(self) -> bool:
+        return (self.cost, self.requests, self.tokens) != (None, None, None)
+
+    def share(self, index: int, count: int) -> "Caps":
+        """The part of worker `index`, from 0, among `count` that have no ledger in common. The parts add up."""
+
+        def part(cap: int | None) -> int | None:
+            return None if cap is None else cap // count + (index < cap % count)
+
+        return Caps(None if self.cost is None else self.cost / count, part(self.requests), part(self.tokens))
+
+    def passed_by(self, spend: Spend) -> str | None:
+        """The option that this much would break."""
+        caps = {"--max-cost": self.cost, "--max-requests": self.requests, "--max-total-tokens": self.tokens}
+        pairs = zip(caps.items(), spend, strict=True)
+        return next((option for (option, cap), amount in pairs if cap is not None and amount > cap), None)
+
+
+class Reservation(NamedTuple):
+    id: str
+    held: Spend
+    max_tokens: int
+    """The longest reply that was paid for."""
+
 
 class Budget:
+    """A request is entered before it is sent, so whatever kills us, what may have been spent stays spent."""
+
     def __init__(self, caps: Caps | None = None, folder: Path | None = None) -> None:
         self.caps = caps or Caps()
         self.folder = folder
+        self._settled = Spend()
+        self._held: dict[str, Spend] = {}
+        self._stops: dict[str, str] = {}
+        self._offset = 0
+        self._lock = threading.RLock()
+
+    def begin(self) -> None:
+        """Start a pytest run on this ledger: providers get a new chance, and what a dead run held counts as spent."""
+        if self.folder is None or (self.folder / "budget.jsonl").exists():
+            self._enter({"begin": True})
+
+    def spent(self) -> Spend:
+        """With what is held for requests in flight."""
+        with self._lock:
+            self._catch_up()
+            return self._settled.plus(*self._held.values())
+
+    def charge(self, spend: Spend) -> None:
+        """Enter what a remote worker spent from its share."""
+        self._enter({"id": "", "spent": spend})
+
+    def reserve(self, quote: Callable[[int], Spend], max_tokens: int, clock: Clock) -> Reservation:
+        """Hold the most that a request can cost; `quote` gives that for a reply of so many tokens.
+
+        Waits while requests in flight hold the room. Near the cap it grants a shorter reply, and then raises.
+        """
+        while True:
+            with self._lock, self._exclusive():
+                length = self._affordable(quote, max_tokens) if self.caps else max_tokens
+                held = quote(length) if self.caps else Spend(requests=1)
+                if not (self.caps and self.caps.passed_by(self.spent().plus(held))):
+                    reservation = Reservation(f"{os.getpid()}-{os.urandom(6).hex()}", held, length)
+                    self._enter({"id": reservation.id, "held": held})
+                    return reservation
+                for key in [key for key in self._held if not _alive(int(key.partition("-")[0]))]:
+                    self._enter({"id": key, "spent": self._held[key]})
+            clock.wait(0.1)
+
+    def settle(self, reservation: Reservation, spend: Spend) -> None:
+        self._enter({"id": reservation.id, "spent": spend})
+
+    def stop(self, provider: str, message: str) -> TrialError:
+        """End a provider's part in this run, on all workers. The first message is everyone's."""
+        self._enter({"stop": provider, "message": message})
+        return self.stopped(provider) or TrialError("provider", message)
+
+    def stopped(self, *providers: str) -> TrialError | None:
+        with self._lock:
+            self._catch_up()
+            return next((TrialError("provider", self._stops[name]) for name in providers if name in self._stops), None)
+
+    def _affordable(self, quote: Callable[[int], Spend], length: int) -> int:
+        self._catch_up()
+        while option := self.caps.passed_by(self._settled.plus(quote(length))):
+            if length <= SHORTEST_REPLY:
+                raise used_up(option)
+            length = max(SHORTEST_REPLY, length * 2 // 3)
+        return length
+
+    def _exclusive(self) -> Any:
+        return locked(self._file("budget.lock")) if self.caps and self.folder else nullcontext()
+
+    def _file(self, name: str) -> Path:
+        assert self.folder
+        if not self._offset:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        return self.folder / name
+
+    def _enter(self, entry: dict[str, Any]) -> None:
+        if self.folder is None:
+            with self._lock:
+                self._apply(entry)
+            return
+        with self._file("budget.jsonl").open("ab", buffering=0) as file:
+            # A line that a killed run left unfinished must not swallow the next run's first.
+            file.write(b"\n" * ("begin" in entry) + json.dumps(entry).encode() + b"\n")
+
+    def _catch_up(self) -> None:
+        if self.folder is None:
+            return
+        with suppress(FileNotFoundError), (self.folder / "budget.jsonl").open("rb", buffering=0) as file:
+            file.seek(self._offset)
+            for line in file.read().split(b"\n")[:-1]:
+                self._offset += len(line) + 1
+                with suppress(ValueError):
+                    self._apply(json.loads(line))
+
+    def _apply(self, entry: dict[str, Any]) -> None:
+        if "held" in entry:
+            self._held[entry["id"]] = Spend(*entry["held"])
+        elif "spent" in entry:
+            self._held.pop(entry["id"], None)
+            self._settled = self._settled.plus(entry["spent"])
+        elif "stop" in entry:
+            self._stops.setdefault(entry["stop"], entry["message"])
+        else:
+            self._settled, self._held, self._stops = self._settled.plus(*self._held.values()), {}, {}
+
+
+def used_up(option: str) -> TrialError:
+    return TrialError("budget", f"{option} leaves no room for another request. Raise it, and go on with --resume.")
+
+
+def _alive(pid: int) -> bool:
+    import psutil
+
+    try:
+        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False

@@ -1,0 +1,154 @@
+"""The built-in loop's six tools. All go through the workspace, so none can leave it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..core.clock import Clock
+from ..core.errors import Cancelled, TrialError, WorkspaceError, WorkspaceTooLarge
+from ..core.text import encodable, shorten
+from ..providers.wires.base import Call
+from ..sandbox.workspace import Workspace
+from ..tasks.tree import CACHES, Tree
+from .base import Tool
+
+LONGEST_RESULT = 24_000
+MOST_FILES = 400
+_NOISE = CACHES | {".git", "node_modules", ".venv"}
+_TYPES = {"string": str, "integer": int, "boolean": bool}
+
+# A tool's description, then its required and its optional parameters.
+_TOOLS: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
+    "read_file": (
+        "Read a text file, or `limit` lines of it from line `offset`.",
+        {"path": "string"},
+        {"offset": "integer", "limit": "integer"},
+    ),
+    "write_file": ("Create or replace a file, with its folders.", {"path": "string", "content": "string"}, {}),
+    "edit_file": (
+        "Replace old_string, which must occur exactly once unless replace_all is set.",
+        {"path": "string", "old_string": "string", "new_string": "string"},
+        {"replace_all": "boolean"},
+    ),
+    "list_files": ("List the files below a folder.", {}, {"path": "string"}),
+    "search": ("Find the lines that match a regular expression.", {"pattern": "string"}, {"path": "string"}),
+    "bash": (
+        "Run a command in a new shell in the project folder. `timeout` is in seconds, 120 by default.",
+        {"command": "string"},
+        {"timeout": "integer"},
+    ),
+}
+_READ_ONLY = ("read_file", "list_files", "search")
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    workspace: Workspace
+    clock: Clock
+    after_edit: Callable[[str], str] = lambda path: ""
+    """Text to add to the result of an edit of this file."""
+
+    def tools(self, mode: str) -> list[Tool]:
+        return [self._tool(name) for name in (_TOOLS if mode == "agent" else _READ_ONLY)]
+
+    def _tool(self, name: str) -> Tool:
+        description, required, optional = _TOOLS[name]
+        properties = {key: {"type": kind} for key, kind in (required | optional).items()}
+        schema = {"type": "object", "properties": properties, "required": list(required)}
+        return Tool(name, description, schema, lambda given: getattr(self, name)(**_checked(given, required, optional)))
+
+    def read_file(self, path: str, offset: int = 1, limit: int = 0) -> str:
+        data = self.workspace.read_bytes(path)
+        if b"\0" in data[:8000]:
+            return f"{path} is a binary file of {len(data)} bytes."
+        lines, first = data.splitlines(keepends=True), max(offset, 1) - 1
+        text = b"".join(lines[first : first + limit if limit > 0 else None]).decode(errors="replace")
+        if len(text) <= LONGEST_RESULT:
+            return text or f"(nothing: the file has {len(lines)} lines)"
+        shown = text[: LONGEST_RESULT - 100].rpartition("\n")[0] or text[: LONGEST_RESULT - 100]
+        following = first + shown.count("\n") + 2
+        return f"{shown}\n[The file has {len(lines)} lines. Read on with offset={following}.]"
+
+    def write_file(self, path: str, content: str) -> str:
+        self.workspace.write(path, encodable(content))
+        return f"Wrote {path}.{self.after_edit(path)}"
+
+    def edit_file(self, path: str, old_string: str, new_string: str, replace_all: bool = False) -> str:
+        data = self.workspace.read_bytes(path)  # As bytes, so that the rest keeps its encoding and line ends.
+        old, new = encodable(old_string).encode(), encodable(new_string).encode()
+        if 0 < data.count(b"\n") == data.count(b"\r\n"):
+            old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
+        if not (count := data.count(old) if old else 0):
+            raise WorkspaceError(f"old_string does not occur in {path}; read the file and copy the text exactly")
+        if count > 1 and not replace_all:
+            raise WorkspaceError(f"old_string occurs {count} times in {path}; include more of the text around it")
+        self.workspace.write(path, data.replace(old, new))
+        return f"Edited {path}.{self.after_edit(path)}"
+
+    def list_files(self, path: str = ".") -> str:
+        top = self.workspace.relative(path)
+        names = visible(self.workspace.files(top), top)
+        if len(names) > MOST_FILES:
+            shallow = sorted(sorted(names, key=lambda name: name.count("/"))[:MOST_FILES])
+            names = [*shallow, f"[{len(names) - MOST_FILES} more; list a folder to see them]"]
+        return "\n".join(names) or "(no files)"
+
+    def search(self, pattern: str, path: str = ".") -> str:
+        """By grep, in the sandbox: a runaway pattern in our own process would hold up every trial."""
+        where, skipped = f"./{self.workspace.relative(path)}", [f"--exclude-dir={name}" for name in sorted(_NOISE)]
+        # Not every grep has Perl's syntax, and what is no pattern at all is taken literally.
+        for flags in (["-IP", *skipped], ["-IE", *skipped], ["-IF", *skipped], ["-E"]):
+            argv = ["grep", "-rnHs", *flags, "-e", pattern, where]
+            done = self.workspace.run(argv, seconds=min(30, self.clock.remaining))
+            if done.stdout or done.code != 2:
+                break
+        lines = sorted(done.stdout.split("\n")[:-1], key=lambda line: line.partition(":")[0])
+        found = "\n".join(line.removeprefix("./").removeprefix("./")[:300] for line in lines)
+        if done.timed_out:
+            return f"{found}\n[The search took too long.]"
+        return found or done.stderr or ("(no matches)" if self.workspace.exists(path) else f"{path} does not exist")
+
+    def bash(self, command: str, timeout: int = 120) -> str:
+        seconds = min(timeout if timeout > 0 else 120, self.clock.remaining)
+        done = self.workspace.run(command, seconds=seconds)
+        end = f"ended after {seconds:.0f} s" if done.timed_out else f"exit code {done.code}"
+        return f"{shorten(done.output, LONGEST_RESULT - 200).rstrip()}\n[{end}]".lstrip("\n")
+
+
+def visible(files: Tree, top: str = ".") -> list[str]:
+    """The paths worth a model's attention."""
+    names = (name for name in files if _NOISE.isdisjoint(name.removeprefix(f"{top}/").split("/")))
+    return sorted(name + "/" * (files[name].kind == "dir") for name in names)
+
+
+def _checked(given: Mapping[str, Any], required: dict[str, str], optional: dict[str, str]) -> dict[str, Any]:
+    given, checked = {"path": given.get("file_path"), **given}, {}
+    for name, kind in (required | optional).items():
+        value = given.get(name)
+        if kind != "string" and isinstance(value, str | float):  # Small models put every value in quotes.
+            text = str(value).lower().removesuffix(".0")
+            value = int(text) if text.isdecimal() else {"true": True, "false": False}.get(text, value)
+        if value is None and name in required:
+            raise WorkspaceError(f"the parameter '{name}' is missing")
+        if value is not None and not isinstance(value, _TYPES[kind]):
+            raise WorkspaceError(f"the parameter '{name}' must be of type {kind}")
+        if name in ("command", "pattern") and "\0" in str(value):
+            raise WorkspaceError(f"the parameter '{name}' cannot hold a NUL character")
+        if value is not None:
+            checked[name] = encodable(value) if isinstance(value, str) else value
+    return checked
+
+
+def run_call(tools: Mapping[str, Tool], call: Call) -> str:
+    """The text for the model. It is shortened here, once, because the history may never change."""
+    if call.name not in tools:
+        return f"Error: there is no tool '{call.name}'. The tools are: {', '.join(tools)}."
+    if call.problem:
+        return f"Error: {call.problem}"
+    try:
+        text = str(tools[call.name].call(call.arguments))
+    except (Cancelled, TrialError, WorkspaceTooLarge):
+        raise
+    except Exception as error:  # Arguments that break a tool are the model's doing, so it must not void the trial.
+        text = f"Error: {error}" if isinstance(error, WorkspaceError) else f"Error: {type(error).__name__}: {error}"
+    return shorten(text, LONGEST_RESULT) or "(no output)"

@@ -1,0 +1,154 @@
+"""Getting one reply from a provider: within the budget, through its passing faults, and priced."""
+
+import itertools
+import json
+import random
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from ..core.clock import Clock
+from ..core.errors import TrialError, UsageError
+from ..core.text import Redactor
+from ..core.usage import Usage
+from .budget import Budget, Spend, used_up
+from .endpoint import Endpoint
+from .faults import Fault, retry_after
+from .pricing import cost_of, priced
+from .transport import Answer, OutOfTime, exchange
+from .wires import read_reply
+from .wires.base import Reply, Wire
+
+FIRST_WAIT = 0.5
+
+_FINAL = {
+    "unreachable": "cannot reach {name}: {fault}. Check that the server is running, and the base URL.",
+    "key": "{name} refused the key ({fault}). Check {key_env}.",
+    "credit": "the account at {name} has no credit left ({fault}). Add some, and go on with --resume.",
+    "model": "{name} does not serve the model '{model}' ({fault}). Check --model, and the base URL: most end in /v1.",
+    "no-tools": "'{model}' at {name} takes no tools ({fault}). Use --agent-option=protocol=text.",
+}
+_PASSING = ("unreachable", "stalled", "temporary", "rate-limit")
+
+
+@dataclass(frozen=True)
+class Order:
+    """A request to send."""
+
+    wire: Wire
+    model: str
+    body: Callable[[int], bytes]
+    """For a reply of at most so many tokens, which near the budget's end is less than `max_tokens`."""
+    max_tokens: int
+    known_tokens: int = 0
+    """The prompt is at least this long."""
+    patience: float = float("inf")
+    """Silence for this long is a stall, if the options allow longer."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class Client:
+    """Serves all the trials of one agent."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.reached = False
+        self.refused: set[str] = set()
+        """Fields that this server turned out not to take."""
+        self._redact = Redactor([endpoint.key_env])
+
+    def check(self, budget: Budget) -> str:
+        """Raise UsageError if no trial could work. Returns the model."""
+        self.endpoint.check()
+        model = self.endpoint.model or self._only_model() or self.endpoint.preset.model
+        if not model:
+            raise UsageError(f"name a model of {self.endpoint.name}, with --model or --agent=NAME@MODEL")
+        if budget.caps.cost is not None and not priced(self.endpoint, model):
+            raise UsageError(
+                f"--max-cost cannot hold, since the price of '{model}' is unknown. Give `prices = {{input = ..., "
+                "output = ...}` in the agent's profile in codebench.toml, or use --max-total-tokens."
+            )
+        return model
+
+    def send(self, order: Order, budget: Budget, clock: Clock) -> tuple[Reply, Answer]:
+        """Raises TrialError, OutOfTime, Cancelled, or a Fault that the model or the request itself caused."""
+        started, stalls = time.monotonic(), 0
+        for tries in itertools.count():
+            if stop := budget.stopped(self._account(), self._account(order.model)):
+                raise stop
+            left, heard = clock.remaining, list[Answer]()
+            try:
+                return self._try(order, budget, clock, heard), heard[0]
+            except Fault as fault:
+                if fault.kind not in (*_PASSING, *_FINAL):
+                    raise
+                clock.refund(left - clock.remaining)
+                stalls += fault.kind == "stalled"
+                dead = fault.kind == "unreachable" and not self.reached and time.monotonic() - started > 2 * FIRST_WAIT
+                # Rate limits are by the minute, so they get the tries that it takes to see one out.
+                most = self.endpoint.options.retries * (1.5 if fault.kind == "rate-limit" else 1)
+                if fault.kind not in _PASSING or dead or stalls > 2 or tries + 1 > most:
+                    raise self.give_up(fault, order.model, budget) from None
+            asked = retry_after(heard[0].headers) if heard else None
+            backoff = min(FIRST_WAIT * 2 ** min(tries, 10), 30) * random.uniform(0.6, 1)
+            clock.wait(backoff if asked is None else asked * random.uniform(1, 1.2))
+        raise AssertionError
+
+    def give_up(self, fault: Fault, model: str, budget: Budget) -> TrialError:
+        """The trial's error. A fault that every trial would meet also stops the provider for the whole run."""
+        name = self.endpoint.name
+        if fault.kind not in _FINAL:
+            return TrialError("provider", self._redact(f"{name} failed: {fault}"), temporary=fault.kind in _PASSING)
+        message = _FINAL[fault.kind].format(name=name, fault=fault, model=model, key_env=self.endpoint.key_env)
+        return budget.stop(self._account(model if fault.kind in ("model", "no-tools") else ""), self._redact(message))
+
+    def _account(self, model: str = "") -> str:
+        return f"{self.endpoint.name} {self.endpoint.key_env} {model}"
+
+    def _try(self, order: Order, budget: Budget, clock: Clock, heard: list[Answer]) -> Reply:
+        endpoint, body = self.endpoint, order.body(order.max_tokens)
+        prompt = max(len(body) // 3, order.known_tokens)
+
+        def quote(length: int) -> Spend:
+            uses = Usage(input=prompt, output=length), Usage(input=0, cache_write=prompt, output=length)
+            return Spend(max(cost_of(endpoint, order.model, use) or 0.0 for use in uses), 1, prompt + length)
+
+        reservation = budget.reserve(quote, order.max_tokens, clock)
+        shortened, spend = reservation.max_tokens < order.max_tokens, reservation.held
+        try:
+            reply = self._exchange(order, order.body(reservation.max_tokens) if shortened else body, clock, heard)
+            if (tokens := reply.usage.tokens) is not None:
+                spend = Spend(reply.usage.cost or 0.0, 1, tokens)
+        except Fault as fault:
+            if fault.status != 200 and fault.kind != "bad-call":  # Refused requests are not billed.
+                spend = Spend(requests=fault.kind != "unreachable")
+            raise
+        finally:
+            budget.settle(reservation, spend._replace(requests=int(spend.requests)))
+        if shortened and reply.end == "cut-off":  # That is our doing, and must not count against the model.
+            raise used_up("--max-total-tokens" if budget.caps.cost is None else "--max-cost")
+        return reply
+
+    def _exchange(self, order: Order, body: bytes, clock: Clock, heard: list[Answer]) -> Reply:
+        endpoint, started = self.endpoint, time.monotonic()
+        headers, patience = {**endpoint.headers(), **order.headers}, min(order.patience, endpoint.options.stall_seconds)
+        answer = exchange(endpoint, endpoint.url(order.wire.path), headers, body, clock, patience)
+        self.reached = True
+        heard.append(answer)
+        reply = read_reply(order.wire, answer.status, answer.body if answer.status < 300 else self._redact(answer.body))
+        usage = reply.usage.model_copy(update={"cost": cost_of(endpoint, order.model, reply.usage)})
+        return replace(reply, usage=usage, seconds=time.monotonic() - started)
+
+    def _only_model(self) -> str | None:
+        endpoint = self.endpoint
+        if endpoint.wire == "http" or (endpoint.preset.host and not endpoint.preset.local):
+            return None
+        path, listing, name = (
+            ("/api/tags", "models", "name") if endpoint.wire == "ollama" else ("/models", "data", "id")
+        )
+        with suppress(Fault, OutOfTime, ValueError, LookupError, TypeError):
+            answer = exchange(endpoint, endpoint.url(path), endpoint.headers(), None, Clock(3), 3)
+            (only,) = json.loads(answer.body)[listing]
+            return str(only[name])
+        return None

@@ -1,0 +1,94 @@
+"""What a provider's complaint means. The body decides before the status, since providers disagree on statuses."""
+
+import json
+import math
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any, Literal
+
+from ..core.errors import CodebenchError
+from ..core.text import printable
+
+Kind = Literal[
+    "unreachable", "stalled", "temporary", "rate-limit",  # Worth another try.
+    "credit", "key", "model", "no-tools",  # No later request will fare better.
+    "overflow", "refusal", "bad-call",  # The model's own doing.
+    "rejected",  # Something else is wrong with this request.
+]  # fmt: skip
+
+LONGEST_WAIT = 60.0
+
+_BY_TEXT: dict[Kind, str] = {
+    "bad-call": r"tool_use_failed|(error parsing|failed to parse) tool call|tool call validation failed"
+    r"|failed to parse input at pos|output that does not match the expected",
+    "credit": r"insufficient[_ ](quota|balance|credits)|credit[_ ]balance|billing_(error|hard_limit|not_active)"
+    r"|spend_limit_|usage_limit_exceeded|specified (workspace )?api usage limits",
+    "key": r"invalid[_ ](x-)?api[_ -]key|authentication_error|api[_ ]key[_ ](not valid|invalid)|pass a valid api key",
+    "overflow": r"context[_ ](length|size|window)|(prompt|input) is too long|input token count.*exceeds"
+    r"|request_too_large|reduce the length of the messages|exceed context limit|maximum model length",
+    "no-tools": r"does not support tools|enable-auto-tool-choice|requires --jinja|support tool use",
+    "refusal": r"content_filter|content_policy|invalid_prompt|bio_policy|policy_violation|input was flagged",
+    "model": r"model_not_found|not a valid model|model not exist",
+}
+_BY_STATUS: dict[int, Kind] = {
+    **dict.fromkeys((301, 302, 307, 308, 403, 404, 405, 501), "model"),
+    **dict.fromkeys((200, 408, 409, 425, 498, 499), "temporary"),
+    401: "key",
+    402: "credit",
+    413: "overflow",
+    429: "rate-limit",
+}
+
+
+class Fault(CodebenchError):
+    """A request that gave no reply. `said` is the provider's whole complaint, and `generation` a call it refused."""
+
+    def __init__(self, kind: Kind, message: str, status: int | None = None, said: str = "", generation: str = ""):
+        super().__init__(message)
+        self.kind, self.status, self.said, self.generation = kind, status, said, generation
+
+
+def classify(status: int, error: Any) -> Fault:
+    """`error` is the body of a failed request, parsed if it was JSON, or an error that came inside an HTTP 200."""
+    while isinstance(inner := _unwrapped(error), dict | list | str):
+        error = inner
+    fields = error if isinstance(error, dict) else {"message": error}
+    if status == 200 and isinstance(code := fields.get("code"), int) and 400 <= code < 600:
+        status = code
+    message = str(fields.get("message") or fields.get("detail") or error)
+    raw = re.search(r"raw='(.*)', err=|last read: '(.*)", message, re.DOTALL)
+    generation = str(fields.get("failed_generation") or (raw and (raw[1] or raw[2])) or "")
+    said = json.dumps({**fields, "failed_generation": None}, ensure_ascii=False)[:4000].replace('\\"', "'")
+    kind = next((kind for kind, pattern in _BY_TEXT.items() if re.search(pattern, said, re.IGNORECASE)), None)
+    if status == 429 and kind != "credit":  # Advice on rate limits speaks of shorter prompts too.
+        kind = None
+    kind = kind or _BY_STATUS.get(status, "temporary" if status >= 500 else "rejected")
+    return Fault(kind, f"HTTP {status}: {_one_line(message)}", status, said, generation)
+
+
+def _unwrapped(error: Any) -> Any:
+    if isinstance(error, list):
+        return error[0] if error else None
+    return error.get("error") or None if isinstance(error, dict) and not error.get("message") else None
+
+
+def _one_line(text: str) -> str:
+    if text.lstrip().startswith("<"):
+        text = re.sub(r"(?is)<(style|script).*?</\1>|<[^<>]*>", " ", text[:20_000])
+    return " ".join(printable(text[:20_000]).split())[:400] or "(no message)"
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The wait that the provider asks for, up to a cap."""
+    for read in (
+        lambda: float(headers["retry-after-ms"]) / 1000,
+        lambda: float(headers["retry-after"]),
+        lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
+    ):
+        with suppress(KeyError, ValueError, OverflowError):
+            if not math.isnan(seconds := read()):  # type: ignore[no-untyped-call]
+                return min(max(float(seconds), 0.0), LONGEST_WAIT)
+    return None

@@ -1,0 +1,65 @@
+"""One module for each wire format, and reading an HTTP answer in any of them."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from ..endpoint import Endpoint
+from ..faults import classify
+from .base import Reply, Wire, cut_stream
+from .chat import Chat
+from .mapped import Mapped
+from .messages import Messages
+from .ollama import Ollama
+from .responses import Responses
+
+WIRES: dict[str, Wire] = {"chat": Chat(), "responses": Responses(), "messages": Messages(), "ollama": Ollama()}
+
+
+def wire_of(endpoint: Endpoint) -> Wire:
+    return Mapped(endpoint.options.http) if endpoint.options.http else WIRES[endpoint.wire]
+
+
+def read_reply(wire: Wire, status: int, body: bytes) -> Reply:
+    """Streamed or plain, whichever was asked for. Raises Fault for all but a whole reply."""
+    if status >= 300:
+        raise classify(status, _parsed(body))
+    try:
+        events, streamed = _events(body)
+        for event in events:
+            first = event[0] if isinstance(event, list) else (event.get("choices") or [{}])[0]
+            if isinstance(event, dict) and (event.get("error") or event.get("type") == "error"):
+                raise classify(200, event)
+            if first.get("error"):
+                raise classify(200, first["error"])
+        return wire.read(events, streamed)
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
+        raise classify(200, {"message": f"not a model's reply: {classify(200, _parsed(body))}"[:400]}) from None
+
+
+def _parsed(body: bytes) -> Any:
+    text = body.decode("utf-8-sig", errors="replace")
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return text
+
+
+def _events(body: bytes) -> tuple[list[Any], bool]:
+    """Lines are split as bytes, since JSON may hold U+2028 and its like as they are."""
+    if not isinstance(whole := _parsed(body), str):
+        return [whole], False
+    body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
+    lines = body.splitlines() if body.startswith(b"{") else re.findall(rb"(?m)^(?:data|error): ?(.*\S)", body)
+    events: list[Any] = []
+    pending = b""  # An event's data may take several lines.
+    for line in lines:
+        event = {"done": True} if line == b"[DONE]" else _parsed(pending + line)
+        if isinstance(event, str):
+            pending += line
+        elif line != b"[DONE]" or not pending:
+            events.append(event)
+            pending = b""
+    if pending:
+        raise cut_stream()
+    return events, True
