@@ -1,6 +1,5 @@
 """Getting one reply from a provider: within the budget, through its passing faults, and priced."""
 
-import itertools
 import json
 import random
 import time
@@ -14,9 +13,9 @@ from ..core.text import Redactor
 from ..core.usage import Usage
 from .budget import Budget, Spend, used_up
 from .endpoint import Endpoint
-from .faults import Fault, retry_after
+from .faults import Answer, Fault, retry_after
 from .pricing import cost_of, priced
-from .transport import Answer, OutOfTime, exchange
+from .transport import OutOfTime, exchange
 from .wires import read_reply
 from .wires.base import Reply, Wire
 
@@ -73,27 +72,28 @@ class Client:
 
     def send(self, order: Order, budget: Budget, clock: Clock) -> tuple[Reply, Answer]:
         """Raises TrialError, OutOfTime, Cancelled, or a Fault that the model or the request itself caused."""
-        started, stalls = time.monotonic(), 0
-        for tries in itertools.count():
-            if stop := budget.stopped(self._account(), self._account(order.model)):
-                raise stop
-            left, heard = clock.remaining, list[Answer]()
+        started, faults = time.monotonic(), list[Fault]()
+        while not (stop := budget.stopped(self._account(), self._account(order.model))):
+            left = clock.remaining
             try:
-                return self._try(order, budget, clock, heard), heard[0]
+                return self._try(order, budget, clock)
             except Fault as fault:
                 if fault.kind not in (*_PASSING, *_FINAL):
                     raise
                 clock.refund(left - clock.remaining)
-                stalls += fault.kind == "stalled"
-                dead = fault.kind == "unreachable" and not self.reached and time.monotonic() - started > 2 * FIRST_WAIT
-                # Rate limits are by the minute, so they get the tries that it takes to see one out.
-                most = self.endpoint.options.retries * (1.5 if fault.kind == "rate-limit" else 1)
-                if fault.kind not in _PASSING or dead or stalls > 2 or tries + 1 > most:
-                    raise self.give_up(fault, order.model, budget) from None
-            asked = retry_after(heard[0].headers) if heard else None
-            backoff = min(FIRST_WAIT * 2 ** min(tries, 10), 30) * random.uniform(0.6, 1)
-            clock.wait(backoff if asked is None else asked * random.uniform(1, 1.2))
-        raise AssertionError
+                faults.append(fault)
+            if not self._hopeful(faults, time.monotonic() - started):
+                raise self.give_up(faults[-1], order.model, budget)
+            clock.wait(_pause(faults))
+        raise stop
+
+    def _hopeful(self, faults: list[Fault], seconds: float) -> bool:
+        kind, retries = faults[-1].kind, self.endpoint.options.retries
+        if kind == "unreachable" and not self.reached and seconds > FIRST_WAIT:
+            return False
+        # Rate limits are by the minute, so they get the tries that it takes to see one out.
+        within = len(faults) <= retries * (1.6 if kind == "rate-limit" else 1)
+        return kind in _PASSING and within and sum(fault.kind == "stalled" for fault in faults) < 3
 
     def give_up(self, fault: Fault, model: str, budget: Budget) -> TrialError:
         """The trial's error. A fault that every trial would meet also stops the provider for the whole run."""
@@ -106,7 +106,7 @@ class Client:
     def _account(self, model: str = "") -> str:
         return f"{self.endpoint.name} {self.endpoint.key_env} {model}"
 
-    def _try(self, order: Order, budget: Budget, clock: Clock, heard: list[Answer]) -> Reply:
+    def _try(self, order: Order, budget: Budget, clock: Clock) -> tuple[Reply, Answer]:
         endpoint, body = self.endpoint, order.body(order.max_tokens)
         prompt = max(len(body) // 3, order.known_tokens)
 
@@ -117,28 +117,33 @@ class Client:
         reservation = budget.reserve(quote, order.max_tokens, clock)
         shortened, spend = reservation.max_tokens < order.max_tokens, reservation.held
         try:
-            reply = self._exchange(order, order.body(reservation.max_tokens) if shortened else body, clock, heard)
+            reply, answer = self._exchange(order, order.body(reservation.max_tokens) if shortened else body, clock)
             if (tokens := reply.usage.tokens) is not None:
                 spend = Spend(reply.usage.cost or 0.0, 1, tokens)
         except Fault as fault:
             if fault.status != 200 and fault.kind != "bad-call":  # Refused requests are not billed.
-                spend = Spend(requests=fault.kind != "unreachable")
+                spend = Spend(requests=int(fault.kind != "unreachable"))
             raise
         finally:
-            budget.settle(reservation, spend._replace(requests=int(spend.requests)))
+            budget.settle(reservation, spend)
         if shortened and reply.end == "cut-off":  # That is our doing, and must not count against the model.
             raise used_up("--max-total-tokens" if budget.caps.cost is None else "--max-cost")
-        return reply
+        return reply, answer
 
-    def _exchange(self, order: Order, body: bytes, clock: Clock, heard: list[Answer]) -> Reply:
+    def _exchange(self, order: Order, body: bytes, clock: Clock) -> tuple[Reply, Answer]:
         endpoint, started = self.endpoint, time.monotonic()
         headers, patience = {**endpoint.headers(), **order.headers}, min(order.patience, endpoint.options.stall_seconds)
         answer = exchange(endpoint, endpoint.url(order.wire.path), headers, body, clock, patience)
         self.reached = True
-        heard.append(answer)
-        reply = read_reply(order.wire, answer.status, answer.body if answer.status < 300 else self._redact(answer.body))
+        if answer.status >= 300:
+            answer = replace(answer, body=self._redact(answer.body))
+        try:
+            reply = read_reply(order.wire, answer.status, answer.body)
+        except Fault as fault:
+            fault.answer = replace(answer, body=self._redact(answer.body))
+            raise
         usage = reply.usage.model_copy(update={"cost": cost_of(endpoint, order.model, reply.usage)})
-        return replace(reply, usage=usage, seconds=time.monotonic() - started)
+        return replace(reply, usage=usage, seconds=time.monotonic() - started), answer
 
     def _only_model(self) -> str | None:
         endpoint = self.endpoint
@@ -152,3 +157,11 @@ class Client:
             (only,) = json.loads(answer.body)[listing]
             return str(only[name])
         return None
+
+
+def _pause(faults: list[Fault]) -> float:
+    """With jitter, so that trials that failed together do not return together."""
+    answer = faults[-1].answer
+    if answer and (asked := retry_after(answer.headers)) is not None:
+        return asked * random.uniform(1, 1.2)
+    return min(FIRST_WAIT * 2.0 ** min(len(faults) - 1, 10), 30) * random.uniform(0.6, 1)

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
@@ -43,12 +44,20 @@ _BY_STATUS: dict[int, Kind] = {
 }
 
 
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
 class Fault(CodebenchError):
     """A request that gave no reply. `said` is the provider's whole complaint, and `generation` a call it refused."""
 
     def __init__(self, kind: Kind, message: str, status: int | None = None, said: str = "", generation: str = ""):
         super().__init__(message)
         self.kind, self.status, self.said, self.generation = kind, status, said, generation
+        self.answer: Answer | None = None
 
 
 def classify(status: int, error: Any) -> Fault:

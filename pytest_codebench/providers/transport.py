@@ -7,14 +7,13 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from ..core.clock import Clock
 from ..core.errors import Cancelled, CodebenchError
 from .endpoint import Endpoint
-from .faults import Fault
+from .faults import Answer, Fault
 
 CONNECT_SECONDS = 5
 LARGEST_ANSWER = 64 << 20
@@ -22,13 +21,6 @@ LARGEST_ANSWER = 64 << 20
 
 class OutOfTime(CodebenchError):
     """The agent's time ended while the model was still answering."""
-
-
-@dataclass(frozen=True)
-class Answer:
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
 
 
 @cache
