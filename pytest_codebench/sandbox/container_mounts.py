@@ -1,0 +1,82 @@
+"""What a container gets from this machine: its mounts and its variables."""
+
+import os
+import shutil
+from functools import cache
+from importlib import util
+from pathlib import Path
+
+from ..core.storage import cached_folder
+from ..core.text import digest
+from . import pythons, visibility
+from .base import SessionSpec
+from .host import COMMON_VARIABLES
+
+WORKSPACE, HOME, TOOLS, LINK = "/workspace", "/codebench/home", "/codebench/tools", "/codebench/link"
+SITE = f"{TOOLS}/site"
+
+_RUNNER = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments", "exceptiongroup", "tomli")
+_LAUNCHERS = {"python": "", "pip": "-m pip", "pip3": "-m pip", "pytest": "-m pytest"}
+
+
+def _tools() -> Path:
+    """pytest and pip for images without them: a copy, so that the rest of our site-packages stays out of sight."""
+
+    def build(folder: Path) -> None:
+        for name in ("site", "path", "bin"):
+            (folder / name).mkdir()
+        for module in (*_runner_modules(), *pythons._bundled_pip()):
+            (shutil.copytree if module.is_dir() else shutil.copy2)(module, folder / "site" / module.name)
+        # PYTHONPATH comes before the image's own packages, so it holds only a line that puts ours after them.
+        last = [SITE, *(f"{SITE}/{wheel.name}" for wheel in pythons._bundled_pip())]
+        (folder / "path" / "sitecustomize.py").write_text(f"import sys; sys.path += {last!a}\n")
+        for name, arguments in _LAUNCHERS.items():
+            (folder / "bin" / name).write_bytes(f'#!/bin/sh\nexec python3 {arguments} "$@"\n'.encode())
+        for path in (folder, *folder.rglob("*")):  # The container's user may be anyone.
+            path.chmod(0o755)
+
+    return cached_folder("runners", digest([(path, path.stat().st_mtime) for path in _runner_modules()]), build)
+
+
+@cache
+def _runner_modules() -> tuple[Path, ...]:
+    origins = (Path(spec.origin) for spec in map(util.find_spec, _RUNNER) if spec and spec.origin)
+    return tuple(path.parent if path.name == "__init__.py" else path for path in origins)
+
+
+def provide(spec: SessionSpec) -> tuple[list[str], dict[str, str]]:
+    """The options for `run` that mount things, and the variables of every command."""
+    own = {name: spec.folder / name for name in ("home", "tmp", "link", "empty")}
+    for folder in own.values():
+        folder.mkdir()
+        folder.chmod(0o755)
+    shown, writable = {TOOLS: _tools(), LINK: own["link"], **_readable(spec, own["empty"])}, {}
+    env = {} if spec.workdir else {**COMMON_VARIABLES, "HOME": HOME, "TMPDIR": "/tmp", "PYTHONPATH": f"{TOOLS}/path"}
+    if not spec.workdir:
+        writable = {WORKSPACE: spec.workspace, HOME: own["home"], "/tmp": own["tmp"]}
+        env |= {"PIP_BREAK_SYSTEM_PACKAGES": "1", "PIP_ROOT_USER_ACTION": "ignore"}
+    if spec.installing:  # Setup runs as root, in a folder that is the user's.
+        env |= {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "safe.directory", "GIT_CONFIG_VALUE_0": WORKSPACE}
+    online = visibility.network_variables(installing=spec.installing) if spec.network or spec.installing else {}
+    for name, value in online.items():
+        # Under their own names, this machine's certificates would cover the image's.
+        moved = {str(path): f"/codebench/host{path}" for path in visibility.named_paths({name: value})}
+        shown |= {inside: visibility.real(path) for path, inside in moved.items()}
+        env[name] = " ".join(moved.get(word.removeprefix("file://"), word) for word in value.split(" "))
+    volumes = [f"{path}:{inside}" for inside, path in writable.items()]
+    volumes += [f"{path}:{inside}:ro" for inside, path in shown.items()]
+    return [f"--volume={volume}" for volume in volumes], env
+
+
+def _readable(spec: SessionSpec, empty: Path) -> dict[str, Path]:
+    """Folders such as /usr and /usr/bin stay the image's."""
+
+    def systems(path: Path) -> bool:
+        inside = any(path.is_relative_to(top) for top in visibility.system_paths() if top.name != "opt")
+        return path.is_dir() and inside and len(path.parts) <= (4 if "local" in path.parts else 3)
+
+    wanted = [path for path in spec.readable if path.exists() and not systems(visibility.real(path))]
+    layers = visibility.layers(wanted, (Path.home(), *spec.hidden, *visibility.shipped_copies(tuple(wanted))))
+    mounts = {str(path): path if shown else empty if path.is_dir() else Path(os.devnull) for path, shown in layers}
+    links = (path for path in wanted if not any(path.is_relative_to(top) for top in mounts))
+    return mounts | {str(path): visibility.real(path) for path in links}

@@ -1,0 +1,234 @@
+"""One container, and commands run in it."""
+
+import errno
+import os
+import posixpath
+import shlex
+import socket
+import tarfile
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from typing import NamedTuple
+
+from ..core.errors import Cancelled, TrialError, WorkspaceTooLarge
+from ..core.process import Command, Completed, HostProcess, Process, communicate, run_tool
+from ..tasks import tree as trees
+from ..tasks.tree import Changes, Tree
+from . import container_mounts as mounts
+from . import container_streams as streams
+from .base import Python, SessionSpec
+from .container_lease import Lease, new_name
+from .files import HostFiles
+
+MAX_IMAGE_FOLDER = 8 << 30
+
+# As the first process the shell cannot be killed from inside, and while it waits it reaps orphans.
+_IDLE = "while :; do sleep 86400; done"
+# Variables come in one variable, since anyone on this machine can read a command line.
+_START = 'echo $$ >"$0"; eval "$CODEBENCH_SETTINGS" || exit 126; unset CODEBENCH_SETTINGS; exec "$@"'
+_PUT = 'rm -rf -- "$@" && tar -xmof -'
+_READ = '[ -e "$0" ] || exit 66; [ -f "$0" ] && head -c "$1" "$0" 2>/dev/null'
+_SEND_LISTENER = """
+import array, socket, sys
+listener, link = socket.socket(), socket.socket(socket.AF_UNIX)
+listener.bind(("127.0.0.1", 0))
+listener.listen(64)
+link.connect(sys.argv[1])
+link.sendmsg([b"L"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [listener.fileno()]))])
+"""
+
+
+class Launch(NamedTuple):
+    program: str
+    options: tuple[str, ...]
+    image: str
+    root: str
+    owner: str
+    """The user's ids, as a container sees them."""
+    helper_image: Callable[[], str]
+    """An image that has Python."""
+
+
+class ContainerSession:
+    """The workspace lives in the container."""
+
+    temp = "/tmp"
+    python = Python("python3", fallback_sites=(mounts.SITE,))
+
+    def __init__(self, launch: Launch, spec: SessionSpec) -> None:
+        self.launch, self.spec, self.name, self.root = launch, spec, new_name(), launch.root
+        self.host = None if spec.workdir else spec.workspace
+        self._lease: Lease | None = None
+        self._env: dict[str, str] = {}
+        self._running = self._closed = False
+        self._first_size: int | None = None
+        self._lock = threading.RLock()
+
+    def _start(self) -> None:
+        program, limits = self.launch.program, self.spec.limits
+        with self._lock:
+            if self._closed:
+                raise Cancelled("the workspace is closed")
+            if self._lease is None:
+                volumes, self._env = mounts.provide(self.spec)
+                memory = limits.memory_mb and f"{limits.memory_mb}m"
+                bounds = {"memory": memory, "memory-swap": memory, "cpus": limits.cpus, "pids-limit": limits.processes}
+                options = [
+                    *volumes,
+                    *self._privileges(),
+                    *(f"--{key}={value}" for key, value in bounds.items() if value),
+                ]
+                run = [program, "run", "--detach", f"--name={self.name}", *self.launch.options, *options]
+                remove = [program, "rm", "--force", "--volumes", self.name]
+                self._lease = Lease([*run, "--entrypoint=/bin/sh", self.launch.image, "-c", _IDLE], remove)
+            elif not self._running:
+                with suppress(TrialError):  # An agent can break its container. Its commands then fail, and so does it.
+                    run_tool([program, "start", self.name])
+            self._running = True
+
+    def _privileges(self) -> list[str]:
+        network = [] if self.spec.network or self.spec.installing else ["--network=none"]
+        if self.spec.workdir:
+            return network
+        confined = [f"--user={self.launch.owner}", "--cap-drop=ALL", "--security-opt=no-new-privileges"]
+        return [*network, *(["--user=0:0"] if self.spec.installing else confined)]
+
+    def spawn(self, argv: Sequence[str], env: Mapping[str, str]) -> Process:
+        self._start()
+        root, mark = shlex.quote(self.root), f"/dev/shm/.{new_name()}"
+        settings = [
+            f"ulimit -c 0; ulimit -f {(self.spec.limits.workspace_mb + 1) << 11}; PATH=$PATH:{mounts.TOOLS}/bin",
+            *(
+                f"export {name}={shlex.quote(text)}"
+                for name, text in {**self._env, **env}.items()
+                if name.isidentifier()
+            ),
+            f"{{ [ -d {root} ] || mkdir -p {root}; }} && cd {root}",
+        ]
+        client = [self.launch.program, "exec", "--interactive", "--env=CODEBENCH_SETTINGS", self.name]
+        variables = {**os.environ, "CODEBENCH_SETTINGS": "\n".join(settings)}
+        return _Exec([*client, "/bin/sh", "-c", _START, mark, *argv], variables, lambda: self._kill(mark), self.end)
+
+    def _kill(self, mark: str) -> None:
+        """Ending the client would leave the command running. Each command leads its own process group."""
+        script = 'read -r group <"$0" && kill -9 "-$group"'
+        client = HostProcess([self.launch.program, "exec", self.name, "/bin/sh", "-c", script, mark])
+        communicate(client, Command((), seconds=10))
+
+    def exec(self, command: Command) -> Completed:
+        return communicate(self.spawn(command.argv, command.env), command)
+
+    def put(self, changes: Changes) -> None:
+        paths = sorted(changes, key=lambda path: changes[path] is not None)
+        for start in range(0, len(paths), 1000):
+            part = {path: changes[path] for path in paths[start : start + 1000]}
+            replaced = [path for path, entry in part.items() if not entry or entry.kind != "dir"]
+            script = _PUT if any(part.values()) else _PUT.partition(" && ")[0]
+            done = self.exec(Command(["sh", "-c", script, "sh", *replaced], 600, stdin=streams.packed(part)))
+            if done.code != 0:
+                raise OSError(errno.EIO, done.stderr.strip() or "the files could not be written in the container")
+
+    def get(self, path: str = ".") -> Tree:
+        """Through the engine, which needs no program in the container. A whole file system is never copied."""
+        if (folder := posixpath.normpath(posixpath.join(self.root, path))) == "/":
+            return {}
+        if self._lease is None:
+            self._start()
+        (store := self.spec.folder / "store").mkdir(exist_ok=True)
+        room = MAX_IMAGE_FOLDER if self._first_size is None else self._first_size
+        client = HostProcess([self.launch.program, "cp", f"{self.name}:{folder}/.", "-"])
+        with client.stdin, client.stdout, client.stderr, ExitStack() as stack:
+            stack.callback(client.kill)
+            try:
+                tree = streams.unpacked(client.stdout, store, room + (self.spec.limits.workspace_mb << 20))
+            except (tarfile.TarError, ValueError) as error:
+                if path != ".":
+                    raise OSError(errno.ENOENT, "No such folder") from None
+                if self.exec(Command(["ls", "-A"])).stdout:
+                    raise WorkspaceTooLarge(f"the workspace cannot be read back: {error}") from None
+                tree = {}
+        if path == "." and self._first_size is None:
+            self._first_size = sum(entry.size for entry in tree.values())
+        return {trees.inside(f"{path}/{name}"): entry for name, entry in tree.items()}
+
+    def read(self, path: str, limit: int) -> bytes:
+        chunks: list[bytes] = []
+        argv = ["sh", "-c", _READ, f"./{path}", str(limit)]
+        code = self.exec(Command(argv, max_output=limit, on_output=chunks.append)).code
+        if code == 66:
+            raise OSError(errno.ENOENT, os.strerror(errno.ENOENT))
+        if code != 0:
+            raise OSError(errno.EINVAL, "Not a regular file that can be read")
+        return b"".join(chunks)[:limit]
+
+    def listen(self) -> socket.socket:
+        """The socket is made inside, and handed out through a unix socket in a folder that both sides see."""
+        if not hasattr(os, "O_PATH"):
+            raise TrialError("runner", "an agent in a container can reach its model only where containers run on Linux")
+        self._start()
+        name = new_name()
+        with socket.socket(socket.AF_UNIX) as link, ExitStack() as stack:
+            folder = os.open(self.spec.folder / "link", os.O_PATH)
+            stack.callback(os.close, folder)
+            link.bind(path := f"/proc/self/fd/{folder}/{name}")  # The real path may be too long for a socket.
+            stack.callback(os.unlink, path)
+            os.chmod(path, 0o666)
+            link.listen()
+            link.settimeout(10)
+            self._send_listener(["-I", "-S", "-c", _SEND_LISTENER, f"{mounts.LINK}/{name}"])
+            listener = socket.socket(fileno=socket.recv_fds(stack.enter_context(link.accept()[0]), 1, 1)[1][0])
+        listener.set_inheritable(False)
+        return listener
+
+    def _send_listener(self, arguments: list[str]) -> None:
+        if self.exec(Command(["python3", *arguments])).code != 0:
+            shared = [f"--network=container:{self.name}", f"--volume={self.spec.folder / 'link'}:{mounts.LINK}:ro"]
+            helper = [*self.launch.options, *shared, "--entrypoint=python3", self.launch.helper_image()]
+            run_tool([self.launch.program, "run", "--rm", *helper, *arguments])
+
+    def end(self) -> None:
+        """Stopping the container leaves the job to the kernel, and keeps its files."""
+        with self._lock:
+            if self._running:
+                if self.spec.installing:
+                    self.exec(Command(["chown", "-hR", self.launch.owner, self.root, self.temp, mounts.HOME], 600))
+                run_tool([self.launch.program, "stop", self.name])
+            self._running = False
+
+    def save(self) -> str:
+        if self._lease is None:
+            return self.launch.image
+        name, program = new_name(), self.launch.program
+        self.spec.cleanup.callback(Lease([program, "commit", self.name, name], [program, "rmi", name]).release)
+        return name
+
+    def close(self) -> None:
+        with self._lock, ExitStack() as stack:
+            if self._lease:
+                stack.callback(self._lease.release)
+            if self.spec.installing:
+                self.end()
+            self._closed, self._running = True, False
+
+
+class MountedSession(HostFiles, ContainerSession):
+    """The workspace is a host folder, mounted in the container."""
+
+    def __init__(self, launch: Launch, spec: SessionSpec) -> None:
+        HostFiles.__init__(self, spec.workspace)
+        ContainerSession.__init__(self, launch, spec)
+
+
+class _Exec(HostProcess):
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str], *enders: Callable[[], None]) -> None:
+        """`enders` are ways to end the command, mildest first."""
+        super().__init__(argv, env)
+        self._enders = enders
+
+    def kill(self) -> None:
+        for end in self._enders:
+            end()
+            if self.wait(5) is not None:
+                return
+        super().kill()

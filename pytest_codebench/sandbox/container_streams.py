@@ -1,0 +1,62 @@
+"""Trees as tar streams, to and from a workspace that lives in a container."""
+
+import hashlib
+import io
+import os
+import tarfile
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO
+
+from ..core.errors import WorkspaceTooLarge
+from ..tasks import tree as trees
+from ..tasks.tree import Entry, Tree
+
+MAX_ENTRIES = 500_000
+MAX_PATH = 1000
+
+_TYPES = {"file": tarfile.REGTYPE, "link": tarfile.SYMTYPE, "dir": tarfile.DIRTYPE}
+
+
+def packed(changes: Mapping[str, Entry | None]) -> bytes:
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        for path, entry in changes.items():
+            if entry:
+                info = tarfile.TarInfo(trees.inside(path))
+                info.type, info.mode = _TYPES[entry.kind], 0o755 if entry.kind == "dir" else entry.mode
+                info.size = entry.size if entry.kind == "file" else 0
+                info.linkname = os.fsdecode(entry.data) if entry.kind == "link" else ""
+                with entry.open() as content:
+                    archive.addfile(info, content)
+    return stream.getvalue()
+
+
+def unpacked(stream: IO[bytes], store: Path, room: int) -> Tree:
+    """No name in the stream ever becomes a path on this machine: content goes to `store` under its hash."""
+    tree: dict[str, Entry] = {}
+    with tarfile.open(fileobj=stream, mode="r|") as archive:
+        for count, info in enumerate(archive):
+            if (room := room - info.size) < 0 or count > MAX_ENTRIES or len(info.name) > MAX_PATH:
+                raise WorkspaceTooLarge("the workspace passed its limit of size, entries or path length")
+            path = trees.inside(info.name)
+            if path == "." or not trees.CACHES.isdisjoint(path.split("/")):
+                continue
+            if info.isreg() and (content := archive.extractfile(info)):
+                tree[path] = Entry("file", b"", info.mode & 0o777, _stored(content, store), info.size)
+            elif info.islnk() and (original := tree.get(trees.inside(info.linkname))):
+                tree[path] = original
+            elif info.issym() or info.isdir():
+                tree[path] = Entry("link", os.fsencode(info.linkname)) if info.issym() else trees.FOLDER
+    folders = {parent for path in tree for parent in trees.parents(path)}
+    return {path: entry for path, entry in tree.items() if path not in folders}
+
+
+def _stored(content: IO[bytes], store: Path) -> str:
+    digest = hashlib.sha256()
+    with tempfile.NamedTemporaryFile(dir=store, delete=False) as file:
+        while chunk := content.read(1 << 16):
+            digest.update(chunk)
+            file.write(chunk)
+    return str(Path(file.name).replace(store / digest.hexdigest()))
