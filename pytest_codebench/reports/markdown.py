@@ -30,11 +30,14 @@ def render(run: Run, gate: GateResult | None = None, summary: Summary | None = N
     return "\n\n".join(kept) + "\n"
 
 
+def render_gate(gate: GateResult) -> str:
+    why = f"\n{_fenced(gate.lines)}\n" if gate.failures or gate.comparisons else ""
+    return f"**Gate {'passed' if gate.passed else 'failed'}**\n{why}"
+
+
 def _blocks(run: Run, gate: GateResult | None, summary: Summary) -> Iterator[str]:
     yield "## Codebench results"
-    if gate:
-        yield f"**Gate {'passed' if gate.passed else 'failed'}**"
-        yield _fenced(gate.lines) if len(gate.lines) > 1 or not gate.passed else ""
+    yield render_gate(gate).rstrip() if gate else ""
     yield _table(tables.leaderboard(summary.groups)) or "No trials."
     for cause, tasks in list(tables.errors(run.records).items())[:5]:
         yield f"**Error** in {_text(words.some(tasks, 5))}\n\n{_fenced([shorten(cause, 1000)])}"

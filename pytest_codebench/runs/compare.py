@@ -28,6 +28,8 @@ class Comparison(BaseModel, frozen=True):
     outcome: Literal["better", "worse", "inconclusive"]
     p_value: float
     tasks: int
+    at_risk: int
+    """How many of those the baseline has anything to lose on."""
     result: Change
     won: dict[str, Change]
     lost: dict[str, Change]
@@ -99,6 +101,7 @@ def _compare(key: GroupKey, rival: str | None, before: Tasks, after: Tasks) -> C
         outcome="inconclusive" if p_value >= stats.ALPHA else "better" if sum(differences) > 0 else "worse",
         p_value=p_value,
         tasks=len(shared),
+        at_risk=sum(old > 0 for old, _ in values.values()),
         result=Change(before=_result(old, scored), after=_result(new, scored)),
         won={task: Change(before=a, after=b) for task, (a, b) in values.items() if b > a},
         lost={task: Change(before=a, after=b) for task, (a, b) in values.items() if b < a},

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
 
 from ..core.errors import UsageError
+from ..core.record import Record
 from . import stats, words
 from .compare import Comparison, compare
 from .folder import Run
 from .summary import Group, summarize
 
 
-@dataclass(frozen=True)
-class GateResult:
+class GateResult(BaseModel, frozen=True):
+    verdict: Literal["pass", "fail", "insufficient", "error"]
     failures: tuple[str, ...]
     comparisons: tuple[Comparison, ...] = ()
 
     @property
     def passed(self) -> bool:
-        return not self.failures
+        return self.verdict == "pass"
 
     @property
     def lines(self) -> list[str]:
@@ -27,6 +31,8 @@ class GateResult:
 
 @dataclass(frozen=True)
 class Gates:
+    """With no threshold and no baseline, every trial must pass."""
+
     fail_under: float | None = None
     baseline: Run | None = None
     max_regressions: int | None = None
@@ -44,8 +50,15 @@ class Gates:
     def decide(self, run: Run) -> GateResult:
         groups = summarize(run).groups
         comparisons = tuple(compare(self.baseline, run)) if self.baseline else ()
-        failures = (*_incomplete(groups), *self._too_low(groups), *self._regressed(comparisons))
-        return GateResult(tuple(map(words.line, failures)), comparisons)
+        strict = run.records if self.fail_under is None and self.baseline is None else ()
+        failures = {
+            "error": [*_incomplete(groups)],
+            "fail": [*self._too_low(groups), *self._regressed(comparisons), *_with_verdict("fail", strict)],
+            "insufficient": [*_with_verdict("insufficient", strict)],
+        }
+        verdict = next((verdict for verdict, found in failures.items() if found), "pass")
+        listed = tuple(words.line(failure) for found in failures.values() for failure in found)
+        return GateResult(verdict=verdict, failures=listed, comparisons=comparisons)
 
     def _too_low(self, groups: Sequence[Group]) -> Iterator[str]:
         for group in groups:
@@ -56,7 +69,7 @@ class Gates:
     def _regressed(self, comparisons: Sequence[Comparison]) -> Iterator[str]:
         for each in comparisons:
             label, allowed = f"{each.suite}: {each.candidate}", self.max_regressions
-            if allowed is None and each.tasks < stats.FEWEST_TASKS:
+            if allowed is None and each.at_risk < stats.FEWEST_TASKS:
                 allowed = 0
             if not each.tasks:
                 yield f"{label} could not be compared with the baseline"
@@ -64,6 +77,11 @@ class Gates:
                 yield f"{label} is worse than the baseline"
             elif allowed is not None and len(each.lost) > allowed:
                 yield f"{label} lost {words.plural(len(each.lost), 'task')}, and --max-regressions is {allowed}"
+
+
+def _with_verdict(verdict: str, records: Sequence[Record]) -> Iterator[str]:
+    if tasks := [f"{record.task} ({record.reason})" for record in records if record.verdict == verdict]:
+        yield f"{verdict} in {words.some(list(dict.fromkeys(tasks)))}"
 
 
 def _incomplete(groups: Sequence[Group]) -> Iterator[str]:

@@ -46,9 +46,9 @@ class Effect(BaseModel, frozen=True):
 
 
 def find_pairs(run: Run) -> tuple[Pair, ...]:
-    # By task, so that a trial which ended in an error, and so has no parts, still shows as unknown.
-    weighted = {(record.suite, record.task) for record in run.records if record.parts and record.after}
-    records = (record for record in run.records if (record.suite, record.task) in weighted)
+    # A trial that ended in an error has no parts, and must still show, as unknown.
+    suites = {record.suite for record in run.records if record.parts}
+    records = (record for record in run.records if record.after and record.suite in suites)
     return tuple(map(_pair, grouped(records, lambda each: (each.suite, each.agent, each.model, each.task)).values()))
 
 

@@ -26,11 +26,14 @@ def interval(tasks: Sequence[tuple[int, int]]) -> tuple[float, float] | None:
     if not trials:
         return None
     rate = sum(passes for passes, _ in tasks) / trials
-    if rate in (0, 1):
+    if rate in (0, 1) or len(tasks) in (1, trials):
         return wilson(rate, len(tasks))
-    variance = sum((passes - rate * attempts) ** 2 for passes, attempts in tasks) / trials**2
-    effective = rate * (1 - rate) / variance if variance else trials
-    return wilson(rate, min(max(effective, len(tasks)), trials))
+    free = len(tasks) - 1
+    variance = sum((passes - rate * attempts) ** 2 for passes, attempts in tasks) / trials**2 * len(tasks) / free
+    effective = min(rate * (1 - rate) / variance, trials) if variance else trials
+    # The variance is itself estimated from few tasks, so widen as Student's t does (by its series in 1 / free).
+    widening = 1 + (_Z**2 + 1) / (4 * free) + (5 * _Z**4 + 16 * _Z**2 + 3) / (96 * free**2)
+    return wilson(rate, max(effective / widening**2, len(tasks)))
 
 
 def pass_at(k: int, passes: int, attempts: int) -> float:
@@ -64,7 +67,7 @@ def mean(values: Iterable[float | None]) -> float | None:
     """Unknown if there is no value, or one of them is unknown."""
     listed = list(values)
     whole = total(listed)
-    return whole / len(listed) if listed and whole is not None else None
+    return round(whole / len(listed), 9) if listed and whole is not None else None
 
 
 def total(values: Iterable[float | None]) -> float | None:
@@ -77,4 +80,4 @@ def ratio(part: float | None, whole: float | None) -> float | None:
 
 
 def difference(after: float | None, before: float | None) -> float | None:
-    return None if after is None or before is None else after - before
+    return None if after is None or before is None else round(after - before, 9)

@@ -32,7 +32,7 @@ def amount(number: float | None) -> str:
 def money(dollars: float | None) -> str:
     if dollars is None:
         return UNKNOWN
-    if 0 < dollars < 0.1:
+    if 0 < dollars < 0.0995:
         return f"${dollars:.3f}" if dollars >= 0.001 else "<$0.001"
     return f"${dollars:,.2f}"
 

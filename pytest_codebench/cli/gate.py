@@ -1,0 +1,54 @@
+"""`codebench gate`: decide from a bundle."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from ..reports import markdown
+from ..reports.files import add_to_step_summary
+from ..runs import words
+from ..runs.bundle import UNSIGNED, Refused, open_bundle, subject_of
+from ..runs.folder import load_run
+from ..runs.gates import GateResult, Gates
+
+_CODES = {"pass": 0, "fail": 1, "insufficient": 3, "error": 4}
+
+
+@click.command("gate")
+@click.argument("bundle", type=click.Path(path_type=Path))
+@click.option("--commit", help="Refuse a bundle that is not bound to this commit hash.")
+@click.option("--patch", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Likewise, to this patch.")
+@click.option("--fail-under", type=float, help="The lowest score or pass rate that passes, from 0 to 1.")
+@click.option("--baseline", type=click.Path(path_type=Path), help="A run or results.jsonl not to be worse than.")
+@click.option("--max-regressions", type=int, help="How many of the baseline's tasks may be lost.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+def command(
+    bundle: Path,
+    commit: str | None,
+    patch: Path | None,
+    fail_under: float | None,
+    baseline: Path | None,
+    max_regressions: int | None,
+    as_json: bool,
+) -> None:
+    """Check a bundle and make its verdicts again. Exits 0 pass, 1 fail, 3 insufficient, 4 error or refused.
+
+    Every trial must pass, unless --fail-under or --baseline decides.
+    """
+    gates = Gates(fail_under, load_run(baseline) if baseline else None, max_regressions)
+    try:
+        run = open_bundle(bundle, subject_of(commit, patch))
+        if shard := run.info.shard:
+            raise Refused(f"it holds only shard {shard.index}/{shard.count}; merge the shards first")
+        result, subject = gates.decide(run), run.info.subject
+    except Refused as error:
+        result, subject = GateResult(verdict="error", failures=(words.line(f"{bundle} is refused: {error}"),)), {}
+    add_to_step_summary(markdown.render_gate(result))
+    if as_json:
+        click.echo(json.dumps({**result.model_dump(mode="json"), "subject": subject, "signed": False}, indent=1))
+    else:
+        about = (words.line(f"Bound to {name} {value}") for name, value in subject.items())
+        click.echo("\n".join([*about, *result.lines, *[UNSIGNED] * result.passed]))
+    sys.exit(_CODES[result.verdict])

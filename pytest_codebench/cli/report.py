@@ -1,0 +1,44 @@
+"""`codebench report`: reports from records alone."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from ..reports import dashboard, exports, markdown, sheet, terminal
+from ..runs.folder import Run, load_run
+from ..runs.merge import side_by_side
+from ..runs.summary import summarize
+
+_FORMATS: dict[str, Callable[[Run], str]] = {
+    "json": lambda run: summarize(run).model_dump_json(indent=1),
+    "csv": sheet.render,
+    "markdown": markdown.render,
+    "html": dashboard.render,
+    **exports.FORMATS,
+}
+
+
+@click.command("report")
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--format", "form", type=click.Choice(["text", *_FORMATS]), default="text", show_default=True)
+@click.option("--json", "as_json", is_flag=True, help="The same as --format=json.")
+@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
+@click.option("-v", "--verbose", is_flag=True, help="In text, list every trial and missed test.")
+def command(runs: tuple[Path, ...], form: str, as_json: bool, output: Path | None, verbose: bool) -> None:
+    """Report on run folders or results.jsonl files. Several are shown side by side."""
+    run = side_by_side([load_run(path) for path in runs])
+    if as_json or form != "text":
+        text = _FORMATS["json" if as_json else form](run)
+    else:
+        color = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        text = terminal.render(run, width=shutil.get_terminal_size().columns, color=color, verbose=verbose)
+    data = (text.removesuffix("\n") + "\n").encode(errors="replace")
+    if output:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_bytes(data)
+    else:
+        click.echo(data, nl=False)

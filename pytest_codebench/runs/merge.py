@@ -1,0 +1,108 @@
+"""Several runs as one: shards for good, any others for a report."""
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from pathlib import Path
+from typing import TypeVar
+
+from ..core.errors import UsageError
+from ..core.record import Planned, Record
+from . import words
+from .folder import Run, RunInfo, Shard, append_records, create_run, load_run
+from .groups import grouped
+
+P = TypeVar("P", bound=Planned)
+
+
+def merge(shards: Sequence[Run], output: Path) -> Run:
+    """Write the run that the shards are the parts of. Nothing is written unless they are all there, once each."""
+    if problem := next(_problems(shards), None):
+        raise UsageError(f"cannot merge: {problem}")
+    shards = sorted(shards, key=lambda run: _shard(run).index)
+    plan = tuple(trial for turn in zip_longest(*(run.plan for run in shards)) for trial in turn if trial)
+    suites = {name: suite for run in shards for name, suite in run.info.suites.items()}
+    whole = {"id": output.resolve().name, "started": min(run.info.started for run in shards), "shard": None}
+    create_run(output, shards[0].info.model_copy(update={**whole, "suites": suites, "plan": plan}))
+    for run in shards:
+        for name, source in trial_files(run):
+            (output / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, output / name)
+        append_records(output, run.lines)
+    return load_run(output)
+
+
+def trial_files(run: Run) -> Iterator[tuple[str, Path]]:
+    """Each file of the run's trials, by its name in the run folder. Links are left out."""
+    root = run.path.resolve()
+    for folder in dict.fromkeys(filter(None, (_own_folder(run, record) for record in run.lines))):
+        for path in sorted(folder.rglob("*")):
+            if path.is_file() and not path.is_symlink():
+                yield path.relative_to(root).as_posix(), path
+
+
+def _own_folder(run: Run, record: Record) -> Path | None:
+    """A record from elsewhere cannot point out of its run."""
+    folder = (run.path / (record.folder or "")).resolve()
+    return folder if run.path.resolve() in folder.parents else None
+
+
+def _shard(run: Run) -> Shard:
+    if run.info.shard is None:
+        raise UsageError(f"{run.path} was not run with --shard. To see several runs together, use `codebench report`.")
+    return run.info.shard
+
+
+def _problems(runs: Sequence[Run]) -> Iterator[str]:
+    first, count = runs[0], _shard(runs[0]).count
+    for run in runs:
+        if (_shard(run).count, _shard(run).whole) != (count, _shard(first).whole):
+            yield f"{first.path} and {run.path} are of different runs: their tasks, agents or shard counts differ"
+        mine, theirs = run.info.settings, first.info.settings
+        if unlike := [name for name in {**theirs, **mine} if name != "shard" and mine.get(name) != theirs.get(name)]:
+            yield f"{first.path} and {run.path} differ in --{', --'.join(unlike).replace('_', '-')}"
+    by_index = grouped(runs, lambda run: _shard(run).index)
+    for index, same in by_index.items():
+        if len(same) > 1:
+            yield f"shard {index}/{count} is given twice: {same[0].path} and {same[1].path}"
+    if missing := [f"{index}/{count}" for index in range(1, min(count, 10_000) + 1) if index not in by_index]:
+        yield f"shard {words.some(missing)} is missing"
+    for run in runs:
+        if unfinished := len(run.plan) - len(run.records):
+            yield f"{run.path} has {words.plural(unfinished, 'unfinished trial')}; finish it with --resume"
+    for key in _repeated(runs):
+        yield f"the task {key} is in more than one shard"
+
+
+def _repeated(runs: Sequence[Run]) -> list[str]:
+    seen = Counter(trial.key for run in runs for trial in run.plan)
+    return [f"{key.suite}/{key.task}" for key, times in seen.items() if times > 1]
+
+
+def side_by_side(runs: Sequence[Run]) -> Run:
+    """One view of any runs. If they have trials in common, each agent is labelled with its run."""
+    runs = list({run.path.resolve(): run for run in runs}.values())
+    if len(runs) == 1:
+        return runs[0]
+    root = Path(os.path.commonpath([run.path.resolve() for run in runs]))
+    names = [run.path.resolve().relative_to(root).as_posix() for run in runs]
+    labels = [f" [{name}]" for name in names] if _repeated(runs) else [""] * len(runs)
+    plan, lines = [], []
+    for run, label in zip(runs, labels, strict=True):
+        plan += [_labelled(trial, label) for trial in run.plan]
+        for record in run.lines:
+            lines.append(_labelled(record.model_copy(update={"folder": _seen_from(root, run, record)}), label))
+    suites = {name: suite for run in runs for name, suite in run.info.suites.items()}
+    return Run(root, RunInfo(id=words.some(names), suites=suites, plan=tuple(plan)), tuple(lines))
+
+
+def _seen_from(root: Path, run: Run, record: Record) -> str | None:
+    """The common root holds more than the runs, so a folder with a link in it is given up."""
+    folder = _own_folder(run, record)
+    return folder.relative_to(root).as_posix() if folder and not any(map(Path.is_symlink, folder.glob("*"))) else None
+
+
+def _labelled(trial: P, label: str) -> P:
+    return trial.model_copy(update={"model": trial.model + label} if trial.model else {"agent": trial.agent + label})
