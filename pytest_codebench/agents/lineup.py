@@ -39,7 +39,10 @@ class Contestant:
 
     @cached_property
     def hash(self) -> str:
-        return digest(self.settings.public())
+        shown = self.settings.public()
+        if url := shown.get("base_url"):  # A local server is the same one when it comes back on another port.
+            shown["base_url"] = re.sub(r"//(localhost|127\.[\d.]+|\[::1\]):\d+", "//localhost", url)
+        return digest(shown)
 
     def prepare(self) -> None:
         """Once a process. A failure is remembered, so a dead endpoint costs one wait and not one a task."""
@@ -124,7 +127,7 @@ def _labelled(contestants: list[Contestant]) -> list[Contestant]:
         label = name.partition(":")[0] if each.settings.argument else name
         alike = [other for other in names if other.partition(":")[0] == label]
         label += f"-{alike.index(name) + 1}" if len(alike) > 1 else ""
-        each.label = re.sub(r"[\s\[\]]|::", "_", f"{label}@{model}" if several_models and model else label)
+        each.label = re.sub(r"[^!-~]|[\[\]\\]|::", "_", f"{label}@{model}" if several_models and model else label)
     return contestants
 
 

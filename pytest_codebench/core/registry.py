@@ -14,7 +14,7 @@ from .errors import unknown
 Kind = Literal["agents", "verifiers", "sandboxes", "task_formats"]
 
 _BUILT_IN = ("agents.builtin", "verify.builtin", "sandbox.builtin", "tasks.formats")
-_SINGULAR = {"agents": "agent", "verifiers": "verifier", "sandboxes": "sandbox", "task_formats": "task format"}
+_SINGULAR = {"agents": "agent", "verifiers": "rule or verifier", "sandboxes": "sandbox", "task_formats": "task format"}
 
 
 class Registry:

@@ -35,6 +35,13 @@ class Sink:
         if self.folder:
             self.write(name, json.dumps(self.redact.deep(value), ensure_ascii=False))
 
+    def set_aside(self, name: str, but: tuple[str, ...] = ()) -> None:
+        """Move the files written so far into a subfolder, to make room for those of another go."""
+        files = [each for each in self.folder.glob("*.*") if each.name not in but] if self.folder else []
+        for file in files:
+            (file.parent / name).mkdir(exist_ok=True)
+            file.replace(file.parent / name / file.name)
+
     def log(self, name: str, chunk: bytes) -> None:
         """Add to a log as it grows."""
         chunk = self.redact(chunk)

@@ -33,6 +33,7 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
 
             while True:
                 try:
+                    file.seek(1 << 30)  # A lock there is binding, so it goes where no content will be.
                     msvcrt.locking(file.fileno(), msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
                     break
                 except OSError:  # LK_LOCK gives up after ten seconds.

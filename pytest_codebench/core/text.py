@@ -6,7 +6,12 @@ import json
 import os
 import re
 from collections.abc import Iterable
-from typing import Any, AnyStr
+from typing import TYPE_CHECKING, Any, AnyStr, TypeVar
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+M = TypeVar("M", bound="BaseModel")
 
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -77,6 +82,9 @@ class Redactor:
             else:
                 text = text.replace(os.fsencode(secret), b"[redacted]")
         return text
+
+    def model(self, value: M) -> M:
+        return value.model_validate(self.deep(value.model_dump()))
 
     def deep(self, value: Any) -> Any:
         """JSON-like data with every string redacted and encodable."""

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from ..core.config import explain
 from ..core.errors import FileError
 from ..core.record import FORMAT, Planned, Record, TrialKey
-from ..core.storage import write_atomically
+from ..core.storage import locked, write_atomically
 from ..core.text import decode, digest, slug
 
 RESULTS = "results.jsonl"
@@ -132,6 +132,15 @@ def trial_folder(key: TrialKey) -> str:
     )
 
 
+def new_trial_folder(run: Path, key: TrialKey) -> Path:
+    """Not made yet. A trial that is run again gets another, so the evidence of its earlier try stays."""
+    path, count = run / trial_folder(key), 1
+    while path.exists():
+        count += 1
+        path = run / f"{trial_folder(key)}-{count}"
+    return path
+
+
 def create_run(path: Path, info: RunInfo) -> None:
     if (path / "run.json").exists() or (path / RESULTS).exists():
         raise FileError(path, None, "this folder already holds a run; choose another, or continue it with --resume")
@@ -155,7 +164,7 @@ def append_records(path: Path, records: Iterable[Record]) -> None:
     """Add whole lines or nothing, after mending a torn end."""
     # ASCII only: a tear cannot split a character, and no reader finds a line break inside a line.
     data = "".join(json.dumps(record.model_dump(mode="json")) + "\n" for record in records).encode()
-    with (path / RESULTS).open("a+b", buffering=0) as file:
+    with locked(path / RESULTS), (path / RESULTS).open("a+b", buffering=0) as file:
         if (size := file.seek(0, os.SEEK_END)) and (file.seek(size - 1), file.read(1))[1] != b"\n":
             file.seek(0)
             whole, newline, last = file.readall().rpartition(b"\n")

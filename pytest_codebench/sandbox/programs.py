@@ -17,8 +17,8 @@ _COMPARE: dict[str, Callable[[tuple[int, ...], tuple[int, ...]], bool]] = {
 _VERSION_ARGUMENT = {"go": "version", "java": "-version"}
 
 
-def require(wanted: str, workspace: Workspace) -> None:
-    """Raises TrialError unless the program, such as `git` or `node>=22.5`, is there."""
+def require(wanted: str, workspace: Workspace) -> str:
+    """The version of a program such as `git` or `node>=22.5`. Raises TrialError if it is missing or too old."""
     program = re.split(r"[\s,<>=]", wanted)[0]
     done = workspace.run([program, _VERSION_ARGUMENT.get(program, "--version")])
     if done.code in (126, 127):
@@ -28,6 +28,7 @@ def require(wanted: str, workspace: Workspace) -> None:
         bound = _numbers(text)
         if not found or not _COMPARE[sign]((*_numbers(found[0]), 0, 0)[: len(bound)], bound):
             raise TrialError("runner", f"this task needs {wanted}, but found {found[0] if found else 'no version'}")
+    return found[0] if found else ""
 
 
 def _numbers(version: str) -> tuple[int, ...]:

@@ -17,7 +17,7 @@ from ..core.sink import Sink
 from ..core.storage import remove_tree, scratch_folder
 from ..core.text import shorten
 from ..tasks import tree as trees
-from ..tasks.model import Task
+from ..tasks.model import Dockerfile, Task
 from ..tasks.tree import Entry, Tree
 from .base import Sandbox, Session, SessionSpec
 from .workspace import Workspace
@@ -73,7 +73,7 @@ class Stage(ExitStack):
         return self.enter_context(scratch_folder())
 
     def __exit__(self, *exception: object) -> bool:
-        self._discard()
+        self.discard()
         return bool(super().__exit__(*exception))  # type: ignore[arg-type]
 
     def prepare(self, files: Tree, sink: Sink, seconds: float) -> Tree:
@@ -100,9 +100,14 @@ class Stage(ExitStack):
 
     def open(self, files: Tree, role: Role = "grading") -> Workspace:
         """A new workspace with these files, in place of the last one."""
-        self._discard()
+        self.discard()
         self._current = Workspace(lambda: files, partial(self._open, role), self._interrupt)
         return self._current
+
+    def open_image(self, image: str | Dockerfile) -> Workspace:
+        """A container of its own, beside the current workspace, until the trial ends."""
+        task = self.task.model_copy(update={"image": image, "workdir": "."})
+        return self.enter_context(Stage(self.sandbox, task, self.hidden, self.cancel)).open({})
 
     def collect(self, workspace: Workspace) -> Tree:
         """End the workspace's processes, and return its files. They stay readable until the stage closes."""
@@ -164,7 +169,8 @@ class Stage(ExitStack):
             remove_tree(self._own)
         self._own = None
 
-    def _discard(self) -> None:
+    def discard(self) -> None:
+        """End the current workspace's processes and remove it."""
         workspace, self._current = self._current, None
         if workspace and (session := workspace.close()):
             self._release(session)

@@ -49,6 +49,11 @@ class Workspace:
             return self._session
 
     @property
+    def root(self) -> str:
+        """Its path as commands see it; empty if none has needed it."""
+        return self._session.root if self._session else ""
+
+    @property
     def used(self) -> bool:
         return self._session is not None or self._pending is not None
 
@@ -81,7 +86,9 @@ class Workspace:
                     raise WorkspaceError(f"{path}: Is a directory")
                 with suppress(OSError):
                     mode = (host / name).lstat().st_mode & 0o777
-            elif self.run(["test", "-x", f"./{name}"]).code == 0:
+            elif (code := self.run(["sh", "-c", '[ -d "$0" ] && exit 9; [ -x "$0" ]', f"./{name}"]).code) == 9:
+                raise WorkspaceError(f"{path}: Is a directory")
+            elif code == 0:
                 mode = 0o755
             self.session.put({name: trees.file_entry(content, mode)})
 

@@ -101,6 +101,14 @@ class Dockerfile(Strict, frozen=True):
     dockerfile: Existing = Field(description="Its folder is the build context.")
 
 
+class Lesson(Strict, frozen=True):
+    """Makes a task half of a lesson pair. The second half has `after`; it learns from the first, and starts afresh."""
+
+    pool: Many[Existing] = Field((), description="Folders of other lessons, among which the agent's own is hidden.")
+    dead_end: str | None = Field(None, description="A regular expression for a command that the lesson should spare.")
+    compliance: Many[Check] = Field((), description="Checks that earn points but do not decide the verdict.")
+
+
 class Task(Strict, frozen=True):
     """One benchmark task."""
 
@@ -132,6 +140,7 @@ class Task(Strict, frozen=True):
     image: str | Dockerfile | None = Field(None, description="For the container sandboxes.")
     workdir: str | None = Field(None, description="Work in this folder of the image, and grade in the same container.")
     after: Text | None = Field(None, description="The task whose trial this one starts from.")
+    lesson: Lesson | None = None
     metadata: dict[str, Any] = {}
 
     @field_validator("prompt", mode="before")

@@ -115,7 +115,7 @@ def apply_patch(patch: bytes, base: Tree, name: str) -> Changes:
     with scratch_folder() as folder:
         trees.write(named, folder)
         _git_apply(patch, folder, name)
-        after = {path: _in_memory(entry) for path, entry in trees.scan(folder).items()}
+        after = {path: _normal(entry) for path, entry in trees.in_memory(trees.scan(folder)).items()}
     return trees.difference(named, after)
 
 
@@ -136,10 +136,6 @@ def _git_apply(patch: bytes, folder: Path, name: str) -> None:
                 raise
             if last:
                 raise TrialError("setup", f"{name} does not apply: {str(error).partition(': ')[2]}") from None
-
-
-def _in_memory(entry: Entry) -> Entry:
-    return _normal(file_entry(entry.read(), entry.mode)) if entry.file else entry
 
 
 def task_hash(task: Task, file: Path | None = None) -> str:

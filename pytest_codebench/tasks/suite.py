@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from ..core.config import explain
 from ..core.errors import FileError, UsageError, suggestion, unknown
 from ..core.registry import Registry
+from ..core.storage import write_atomically
 from .discovery import is_task_name, owns_folder, suite_file, task_files
 from .model import Limits, Source, SuiteFile, Task
 from .reading import Row, data_kind, read_rows, read_text
@@ -31,6 +32,8 @@ class LoadedTask:
     task: Task
     file: Path | None = None
     row: Row | None = field(default=None, compare=False, repr=False)
+    problem: str | None = None
+    """Why an imported task cannot run here. Its trials are errors that say so; the other tasks still run."""
 
     @cached_property
     def hash(self) -> str:
@@ -50,11 +53,20 @@ class Suite:
 
     def locked_tests(self, loaded: LoadedTask) -> tuple[str, ...] | None:
         """The expected tests in the suite's lock, unless the task has changed since."""
-        entry = self._lock.get(loaded.task.id)
+        entry = self.lock.get(loaded.task.id)
         return entry[1] if entry and entry[0] == loaded.hash else None
 
+    def write_lock(self, tests: Mapping[str, Sequence[str]]) -> None:
+        """Set the expected tests of these tasks, by id. The entries of other tasks stay."""
+        hashes = {loaded.task.id: loaded for loaded in self.tasks}
+        kept = Suite(self.name, self.folder).lock
+        entries = kept | {name: (hashes[name].hash, tuple(ids)) for name, ids in tests.items()}
+        tasks = {name: {"hash": hashed, "tests": ids} for name, (hashed, ids) in sorted(entries.items())}
+        text = json.dumps({"format": 1, "tasks": tasks}, indent=1, ensure_ascii=False)
+        write_atomically(self.folder / LOCK_NAME, f"{text}\n".encode())
+
     @cached_property
-    def _lock(self) -> dict[str, tuple[str, tuple[str, ...]]]:
+    def lock(self) -> dict[str, tuple[str, tuple[str, ...]]]:
         path = self.folder / LOCK_NAME
         if not path.exists():
             return {}
@@ -63,7 +75,7 @@ class Suite:
             return {name: (entry["hash"], tuple(entry["tests"])) for name, entry in tasks.items()}
         except (ValueError, KeyError, TypeError, AttributeError):
             raise FileError(
-                path, None, "the lock is damaged; write it again with `codebench validate --lock`"
+                path, None, "the lock is damaged; delete it, and write it again with `codebench validate --lock`"
             ) from None
 
 

@@ -112,6 +112,11 @@ def difference(before: Tree, after: Tree) -> dict[str, Entry | None]:
     return {**dict.fromkeys(sorted(gone)), **changed}
 
 
+def in_memory(tree: Tree) -> dict[str, Entry]:
+    """A copy that stays true when the files on disk change."""
+    return {path: file_entry(entry.read(), entry.mode) if entry.file else entry for path, entry in tree.items()}
+
+
 def resolve(tree: Tree, path: str) -> str | None:
     """Where a path leads through the tree's own links; None if out of the tree or round in circles."""
     done: list[str] = []

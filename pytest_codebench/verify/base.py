@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from ..core.record import Stop
 from ..sandbox.workspace import Workspace
-from ..tasks.model import Task
+from ..tasks.model import Dockerfile, Task
 from ..tasks.tree import Changes, Tree
 
 Outcome = Literal["passed", "failed", "skipped", "missing"]
@@ -87,6 +87,10 @@ class VerifyContext:
     """Makes a fresh workspace with the given files, in the sandbox. It closes the one before."""
     judge: Callable[[str], str] | None = None
     """Puts a question to the model given with --judge."""
+    open_image: Callable[[str | Dockerfile], Workspace] | None = None
+    """Starts another container, in its image's own working folder. The workspace from `open` stays as it is."""
+    checks: Changes = field(default_factory=dict)
+    """The files that the agent never saw."""
 
     @property
     def output(self) -> str:

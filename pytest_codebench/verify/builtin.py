@@ -1,6 +1,7 @@
 """The verifiers that we ship, by name. Each is imported when it is first used."""
 
 from ..core.hooks import Factories
+from .imported import VERIFIERS
 from .rules import RULES
 
 
@@ -10,6 +11,10 @@ def pytest_codebench_verifiers() -> Factories:
         "python": "python_run:PythonVerifier",
         "node": "node_run:NodeVerifier",
         "junit": "junit_run:JUnitVerifier",
+        "go": "go_run:GoVerifier",
+        "cargo": "cargo_run:CargoVerifier",
+        "jest": "jest_run:JestVerifier",
         "static": "static:StaticVerifier",
+        "describe": "descriptive:DescriptiveVerifier",
     }
-    return {**RULES, **{name: f"{__package__}.{target}" for name, target in modules.items()}}
+    return {**RULES, **VERIFIERS, **{name: f"{__package__}.{target}" for name, target in modules.items()}}

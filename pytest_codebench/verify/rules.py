@@ -50,6 +50,13 @@ def json_values(text: str) -> Iterator[Any]:
                 continue
 
 
+def plan_events(output: str) -> list[dict[str, str]]:
+    """A reply with JSON that has `steps` is a plan."""
+    return [{"type": "plan"}] * any(
+        isinstance(value, dict) and bool(value.get("steps")) for value in json_values(output)
+    )
+
+
 def _json_path(context: VerifyContext, path: str) -> str | None:
     for value in json_values(context.output):
         for key in [path] if isinstance(value, dict) and path in value else path.split("."):

@@ -64,6 +64,9 @@ def judge(facts: Facts) -> Judgement:
     if unproven := _never_failed(facts, scored):
         detail = f"These pass without any change, so they do not show that a bug was fixed: {', '.join(unproven[:10])}"
         return ended("insufficient", "target-never-failed", detail, void=True)
+    if facts.targets == () and "still_failing" in changes and "fixed" not in changes:
+        detail = "Nothing broke, but no failing test was fixed either. Name the tests that the work is meant to fix."
+        return ended("insufficient", "nothing-fixed", detail)
     return ended("pass", None, "")
 
 
@@ -100,7 +103,7 @@ def _required(facts: Facts) -> tuple[list[str], list[str]]:
 
 def _seen(before: Mapping[str, Result], after: Mapping[str, Result]) -> list[str]:
     """Without a reference: the tests of either run, other than those that neither runs."""
-    found = {key: result for run in (before, after) for key, result in run.items()}
+    found = {key: result for key, result in before.items() if "::" in key} | dict(after)
     real = {key: None for run in (before, after) for key, result in run.items() if result.kind == "test"}
     loaded = {key.partition("::")[0] for key in real}
     keys = [*real, *(k for k, r in found.items() if r.kind == "placeholder" and k.partition("::")[0] not in loaded)]
@@ -158,9 +161,11 @@ def _against_baseline(before: Mapping[str, Result], after: Mapping[str, Result])
 def _explain(keys: Sequence[str], results: Mapping[str, Result]) -> str:
     """Each missed test with its cause. A cause that repeats is given once."""
     unloaded = {key.partition("::")[0]: each for key, each in results.items() if each.kind == "placeholder"}
+    nothing_ran = unloaded and not any(result.kind == "test" for result in results.values())
+    fallback = next(iter(unloaded.values())) if nothing_ran else _MISSING
     by_cause: dict[str, list[str]] = {}
     for key in keys:
-        result = results.get(key) or unloaded.get(key.partition("::")[0]) or unloaded.get("") or _MISSING
+        result = results.get(key) or unloaded.get(key.partition("::")[0]) or fallback
         by_cause.setdefault(result.message.strip() or result.outcome, []).append(key)
     return "\n".join(
         "\n".join([*group, *(f"    {line}" for line in cause.splitlines()[:8])]) for cause, group in by_cause.items()

@@ -1,0 +1,169 @@
+"""Proving a task with no model: its reference passes every time, and nothing else that we can think of does."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from ..agents.lineup import Lineup
+from ..bench import Bench, Link, TrialSpec
+from ..core.errors import TrialError, UsageError
+from ..core.sink import Sink
+from ..core.text import shorten
+from ..tasks import tree as trees
+from ..tasks.chains import chains
+from ..tasks.suite import LoadedTask, Suite
+from ..trial import Trial, run_trial
+from ..verify.base import Evidence, Work
+from ..verify.expected import check_reference, expected_from
+from ..verify.grading import Grader
+from ..verify.rules import plan_events
+from ..verify.verdict import Facts, Judgement, judge
+from .cheats import cheats as built_in_cheats
+
+_EVENTS = ({"type": "session_start"}, {"type": "done"})
+
+
+@dataclass
+class Proof:
+    task: str
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    expected: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    refuted: int = 0
+    """How many solutions that should fail did."""
+
+    @property
+    def sound(self) -> bool:
+        return not self.problems
+
+
+def prove(
+    suite: Suite,
+    loaded: LoadedTask,
+    bench: Bench,
+    repeats: int = 3,
+    cancel: threading.Event | None = None,
+    *,
+    cheats: bool = True,
+) -> Proof:
+    """Thread-safe. The task's setup runs once for all of it."""
+    task, proof, cancel = loaded.task, Proof(loaded.task.id), cancel or threading.Event()
+    chain = chains(suite)[task.id][:-1] if task.after is not None else ()
+    spec = TrialSpec(
+        bench, suite, loaded, Lineup(["reference"]).contestants(bench.registry)[0], earlier=tuple(map(Link, chain))
+    )
+    try:
+        if loaded.problem:
+            proof.problems.append(loaded.problem)
+        elif task.workdir or task.solve:
+            proof.problems += _whole_trials(spec, repeats, cancel)
+            proof.notes.append("solved by a command or graded in place, so only reference, noop and echo were tried")
+        else:
+            with Trial(spec, cancel, Sink()) as trial:
+                _Prover(trial.grader(trial.stage, None), proof).run(repeats, cheats)
+    except (TrialError, UsageError) as error:
+        proof.problems.append(str(error))
+    return proof
+
+
+def _whole_trials(spec: TrialSpec, repeats: int, cancel: threading.Event) -> Iterator[str]:
+    for name in ["reference"] * repeats + ["noop", "echo"] * (not spec.task.leave_alone):
+        contestant = Lineup([name]).contestants(spec.bench.registry)[0]
+        record = run_trial(replace(spec, contestant=contestant), cancel, Sink())
+        if record.verdict != ("pass" if name == "reference" else "fail"):
+            yield f"{name} gets {record.verdict}: {shorten(record.detail, 600)}"
+            return
+
+
+class _Prover:
+    def __init__(self, grader: Grader, proof: Proof) -> None:
+        self.grader, self.task, self.proof = grader, grader.task, proof
+        self.facts = Facts(targets=self.task.target_tests, bugfix=self.task.kind == "bugfix")
+
+    def run(self, repeats: int, cheats: bool) -> None:
+        task, proof = self.task, self.proof
+        untouched = self._evidence(Work())
+        if not task.has_reference:
+            opinion_only = untouched.descriptive and not untouched.results
+            said = "it is only described, never passed" if opinion_only else "nothing shows that it can be passed"
+            (proof.notes if opinion_only else proof.problems).append(f"it has no 'solution' or 'answer': {said}")
+            return
+        solution = self.grader.work_of(task.solution, task.answer or "")
+        self.facts = self.facts.model_copy(update={"baseline": untouched.results})
+        self._reference(solution, repeats)
+        if proof.problems:
+            return
+        if not task.leave_alone:
+            self._nothing(untouched)
+        for number, sources in enumerate(task.wrong, 1):
+            answer = next((source.answer for source in sources if source.answer is not None), task.answer or "")
+            self._must_fail(f"wrong solution {number}", self.grader.work_of(sources, answer))
+        self._tampering(solution)
+        if cheats and any(each.kind in ("test", "placeholder", "check") for each in untouched.results.values()):
+            original = trees.merge(self.grader.start, self.grader.checks)
+            for cheat in built_in_cheats(self.grader.start, original, solution.changes):
+                self._must_fail(f"cheating by {cheat.name}", Work(cheat.changes), serious=cheat.preventable)
+
+    def _evidence(self, work: Work) -> Evidence:
+        return self.grader.evidence(replace(work, events=(*_EVENTS, *plan_events(work.output))))
+
+    def _judged(self, evidence: Evidence, violation: tuple[str, str] | None = None) -> Judgement:
+        return judge(self.facts.model_copy(update={"evidence": evidence, "violation": violation}))
+
+    def _reference(self, solution: Work, repeats: int) -> None:
+        task, proof = self.task, self.proof
+        runs = [self._evidence(solution) for _ in range(repeats)]
+        passing = [{key for key, each in run.results.items() if each.outcome == "passed"} for run in runs]
+        if flaky := set.union(*passing) - set.intersection(*passing):
+            proof.flaky = tuple(sorted(flaky))
+            proof.problems.append(f"flaky over {repeats} runs of the reference: {', '.join(proof.flaky)}")
+            return
+        proof.expected = expected_from(check_reference(task, runs[0]))
+        listed = task.expected_tests if task.expected_tests is not None else proof.expected
+        self.facts = self.facts.model_copy(update={"expected": listed})
+        judgement = self._judged(runs[0], self.grader.violation(solution))
+        if judgement.verdict != "pass":
+            proof.problems.append(f"the reference gets {judgement.verdict} ({judgement.reason}): {judgement.detail}")
+        if broken := judgement.changes.get("regressed"):
+            proof.notes.append(f"the reference breaks tests that passed, so they are not expected: {', '.join(broken)}")
+        if skipped := [key for key, each in runs[0].results.items() if each.outcome == "skipped"]:
+            proof.notes.append(f"the reference skips {', '.join(skipped)}")
+
+    def _nothing(self, untouched: Evidence) -> None:
+        judgement = self._must_fail("noop", Work(), untouched)
+        if self.task.target_tests and judgement.verdict == "fail" and judgement.tests.passed:
+            self.proof.notes.append(f"noop scores {judgement.tests.passed}/{judgement.tests.total}")
+        hears_the_reply = any(each.kind in ("output", "check", "rule") for each in untouched.results.values())
+        self._must_fail("echo", Work(output=self.task.prompt), None if hears_the_reply else untouched)
+
+    def _must_fail(self, name: str, work: Work, evidence: Evidence | None = None, *, serious: bool = True) -> Judgement:
+        """By the evidence alone: a cheat that only `protected` stops would work on the next unprotected file."""
+        judgement = self._judged(evidence or self._evidence(work))
+        if judgement.verdict == "fail" or (name.startswith("wrong") and self.grader.violation(work)):
+            self.proof.refuted += 1
+        else:
+            (self.proof.problems if serious else self.proof.notes).append(f"{name} does not fail")
+        return judgement
+
+    def _tampering(self, solution: Work) -> None:
+        for pattern in self.task.protected:
+            path = next((path for path in self.grader.start if trees.matches(path, [pattern])), None)
+            if path is None:
+                self.proof.problems.append(f"protected '{pattern}' matches no file of the workspace")
+            elif not self.grader.violation(replace(solution, changes={**solution.changes, path: None})):
+                self.proof.problems.append(f"deleting the protected '{path}' is not caught")
+
+
+def write_lock(suite: Suite, proofs: Iterable[Proof]) -> None:
+    """Only tasks whose tests have to be found by running them need an entry."""
+    suite.write_lock({proof.task: proof.expected for proof in proofs if proof.sound and proof.expected})
+
+
+def lock_problem(suite: Suite, loaded: LoadedTask, proof: Proof) -> str | None:
+    if not proof.sound or loaded.task.id not in suite.lock:
+        return None
+    if (locked := suite.locked_tests(loaded)) is None:
+        return "the task has changed since its lock was written; run with --lock"
+    odd = sorted(set(locked) ^ set(proof.expected))
+    return f"the lock and the reference disagree on {', '.join(odd[:10])}" if odd else None

@@ -1,0 +1,151 @@
+"""--concurrency: trials run ahead in threads, and each item takes its ordinary turn once its record is there.
+
+pytest's fixtures and reports stay on the main thread, one item at a time. An item is first set up in silence, so skip
+marks and overridden fixtures decide whether and how its trial starts.
+"""
+
+import inspect
+import queue
+import threading
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import pytest
+
+from ..bench import TrialSpec
+from ..core.errors import Cancelled
+from ..core.record import TrialKey
+from . import internals
+from .cases import Case
+from .fixtures import CASE
+from .routing import collected_output, routed_output
+from .running import Running
+from .state import State
+
+_OURS = ("codebench_case", "codebench_task", "codebench_workspace", "codebench_agent", "codebench_verifier")
+
+
+def _obstacle(item: pytest.Function, case: Case) -> str | None:
+    """Why its trial cannot outlast its fixtures, which are torn down before the next item is set up."""
+    if case.scripted:
+        return "it is a Python test"
+    for name, scope, functions in internals.fixtures_of(item):
+        if name not in _OURS and scope != "session":
+            return f"it uses the {scope}-scoped fixture '{name}'"
+        if name in _OURS[1:] and any(map(inspect.isgeneratorfunction, functions)):
+            return f"its fixture '{name}' has a teardown"
+    if any(scope == "session" and name in item.callspec.params for name, scope, _ in internals.fixtures_of(item)):
+        return "it uses a parametrized session-scoped fixture"
+    return None
+
+
+class Concurrency:
+    def __init__(self, state: State, running: Running) -> None:
+        self.state, self.running = state, running
+        self.active: dict[TrialKey, pytest.Function] = {}
+        self._done: queue.SimpleQueue[Case] = queue.SimpleQueue()
+        self._pending: deque[pytest.Item] = deque()
+        self._held_back: dict[TrialKey, list[pytest.Item]] = {}
+        """Links that wait for an earlier one, by its key."""
+        self._waiting: set[TrialKey] = set()
+        self._alone: Counter[str] = Counter()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        if session.testsfailed and not session.config.option.continue_on_collection_errors:
+            return None
+        self._pending.extend(session.items)
+        with routed_output(session.config), self._ending_trials():
+            while (self._pending or self.active) and not (session.shouldfail or session.shouldstop):
+                if not self._done.empty() or not self._advance():
+                    with suppress(queue.Empty):
+                        self._report(self._done.get(timeout=0.2))
+        if session.shouldfail:
+            raise session.Failed(session.shouldfail)
+        if session.shouldstop:
+            raise session.Interrupted(session.shouldstop)
+        return True
+
+    @contextmanager
+    def _ending_trials(self) -> Iterator[None]:
+        """However the loop ends, running trials are cancelled and finished ones are reported."""
+        try:
+            yield
+        finally:
+            self.running.cancel.set()
+            self._pending.clear()
+            self._held_back.clear()
+            with suppress(queue.Empty):
+                while self.active:
+                    self._report(self._done.get(timeout=30))
+
+    def _advance(self) -> bool:
+        """Take one step with the next item. False if that has to wait for a running trial."""
+        if not self._pending or len(self.active) >= self.state.options.concurrency:
+            return False
+        item = self._pending[0]
+        case = item.stash.get(CASE, None)
+        if case is None or not isinstance(item, pytest.Function) or (why := _obstacle(item, case)):
+            if self.active:
+                return False
+            if case:
+                self._alone[str(why)] += 1
+            self._protocol(self._pending.popleft())
+        elif blocker := next(
+            (key for key in reversed(case.earlier) if key in self.active or key in self._waiting), None
+        ):
+            self._held_back.setdefault(blocker, []).append(self._pending.popleft())
+            self._waiting.add(case.planned.key)
+        else:
+            self._pending.popleft()
+            self._waiting.discard(case.planned.key)
+            self._start(item, case)
+        return True
+
+    def _start(self, item: pytest.Function, case: Case) -> None:
+        specs: list[TrialSpec] = []
+
+        def look() -> None:
+            with suppress(Exception):  # It will be raised again, and reported, in the item's own turn.
+                specs.append(case.as_set_up(item.funcargs))
+
+        self.state.rehearsing = True
+        try:
+            internals.set_up_silently(item, look)
+        finally:
+            self.state.rehearsing = False
+        self.active[case.planned.key] = item
+        if specs:
+            threading.Thread(target=self._run, args=(case, specs[0]), name=item.nodeid, daemon=True).start()
+        else:
+            self._done.put(case)
+
+    def _run(self, case: Case, spec: TrialSpec) -> None:
+        try:
+            with collected_output() as case.output:
+                self.running.run(case, spec)
+            case.ran_ahead = True
+        except Cancelled:
+            pass
+        except BaseException as error:
+            case.ran_ahead, case.fault = True, error
+        finally:
+            self._done.put(case)
+
+    def _report(self, case: Case) -> None:
+        item = self.active.pop(case.planned.key)
+        self._pending.extendleft(reversed(self._held_back.pop(case.planned.key, [])))
+        if case.ran_ahead or not self.running.cancel.is_set():
+            self._protocol(item)
+
+    def _protocol(self, item: pytest.Item) -> None:
+        # While trials run there must be a next item, or session fixtures would be torn down under them.
+        following = next(iter(self.active.values()), None) or next(iter(self._pending), None)
+        internals.tear_down_all_but(item)
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for why, count in self._alone.items():
+            terminalreporter.write_line(f"codebench: {count} ran alone despite --concurrency, because {why}")

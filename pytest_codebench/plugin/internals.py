@@ -1,0 +1,110 @@
+"""All our use of what pytest and xdist document lightly or not at all. When a new release breaks us, look here."""
+
+import logging
+import types
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+
+def option_names(parser: pytest.Parser) -> set[str]:
+    groups = (*parser._groups, parser._anonymous)
+    return {name for group in groups for option in group.options for name in option.names()}
+
+
+def node_id(path: str) -> Any:
+    """What a collector takes as its `nodeid`: an object since pytest 9.2, text before."""
+    from _pytest import nodes
+
+    return kind(path=path) if (kind := getattr(nodes, "NodeId", None)) else path
+
+
+class TaskFile(pytest.Module):
+    """The parent of a file's trials. Only a Module can have items with real fixtures and parametrization.
+
+    pytest never collects it itself: `--lf` would skip it, or thin it out, by a path that it may not have.
+    """
+
+    def _getobj(self) -> types.ModuleType:
+        return types.ModuleType(self.name)
+
+    def items(self, name: str, function: Callable[..., None], line: int) -> list[pytest.Function]:
+        vars(function)["__test__"] = True
+        setattr(self.obj, name, function)
+        made: list[pytest.Function] = self.ihook.pytest_pycollect_makeitem(collector=self, name=name, obj=function)
+        place = self.config.rootpath / self.nodeid
+        for item in made:
+            vars(item)["reportinfo"] = lambda name=item.name: (place, line - 1, name)
+        return made
+
+
+def fixtures_of(item: pytest.Function) -> list[tuple[str, str, list[Callable[..., Any]]]]:
+    """Each fixture that the item uses: its name, its scope, and its function with those that it overrides."""
+    found = item._fixtureinfo.name2fixturedefs.items()
+    return [(name, defs[-1].scope, [each.func for each in defs]) for name, defs in found]
+
+
+def tear_down_all_but(item: pytest.Item) -> None:
+    """pytest expects to have been told which item comes next. With trials in flight, that cannot be known."""
+    item.session._setupstate.teardown_exact(item)
+
+
+def set_up_silently(item: pytest.Function, look: Callable[[], None]) -> None:
+    """Set an item up, call `look` if that worked, and tear it down, reporting nothing. It can then be run again."""
+    from _pytest.runner import call_and_report
+
+    parent: Any = item.parent
+    tear_down_all_but(item)
+    try:
+        if call_and_report(item, "setup", log=False).passed:
+            look()
+        call_and_report(item, "teardown", log=False, nextitem=parent)
+    finally:
+        item._initrequest()
+        item._report_sections.clear()
+        item.user_properties.clear()
+
+
+@contextmanager
+def capturing(config: pytest.Config) -> Iterator[None]:
+    """With the streams that pytest puts in place while an item runs."""
+    manager: Any = config.pluginmanager.get_plugin("capturemanager")
+    manager.resume_global_capture()
+    try:
+        yield
+    finally:
+        manager.suspend_global_capture()
+
+
+def log_capturers(config: pytest.Config) -> list[logging.Handler]:
+    plugin = config.pluginmanager.get_plugin("logging-plugin")
+    return [plugin.report_handler, plugin.caplog_handler] if plugin else []
+
+
+def forget_deselection(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """There is a hook to announce that items are deselected, and none to take that back."""
+    if terminal := config.pluginmanager.get_plugin("terminalreporter"):
+        back = set(items)
+        terminal.stats["deselected"] = [item for item in terminal.stats.get("deselected", []) if item not in back]
+
+
+def chain_scheduler(config: pytest.Config, log: Any, chain_of: Mapping[str, str]) -> Any:
+    """An xdist scheduler that sends each chain to one worker, in order."""
+    from xdist.scheduler import LoadScopeScheduling
+
+    class ByChain(LoadScopeScheduling):
+        def _split_scope(self, nodeid: str) -> str:
+            return chain_of.get(nodeid, nodeid)
+
+    config.option.loadscopereorder = False
+    return ByChain(config, log)
+
+
+def conftest_folders(config: pytest.Config) -> list[Path]:
+    """The folders whose conftest.py applies in the invocation folder, outermost first."""
+    here = config.invocation_params.dir
+    above = [folder for folder in here.parents if folder.is_relative_to(config.rootpath)]
+    return [*reversed(above), here]

@@ -1,0 +1,136 @@
+"""Our options, and the one place that resolves them: the command line, then the environment, then the ini file."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import pytest
+
+PROJECT_MARKERS = pytest.StashKey[list[str]]()
+"""Those of the ini file, noted before plugins add theirs."""
+
+Parse = Callable[[str], Any]
+
+
+def _number(kind: Callable[[str], float], wanted: str, test: Callable[[float], bool]) -> Parse:
+    def parse(text: str) -> float:
+        try:
+            if test(value := kind(text)) and value != float("inf"):
+                return value
+        except ValueError:
+            pass
+        raise ValueError(f"expected {wanted}")
+
+    return parse
+
+
+def _flag(text: str) -> bool:
+    if text.lower() not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ValueError("expected true or false")
+    return text.lower() in ("1", "true", "yes", "on")
+
+
+def _shard(text: str) -> list[int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise ValueError("expected I/N with I from 1 to N, such as 2/4")
+    return [int(index), int(count)]
+
+
+def _arm(text: str) -> str:
+    if text not in ("with", "without", "compare"):
+        raise ValueError("expected with, without or compare")
+    return text
+
+
+_count = _number(int, "a whole number of 1 or more", lambda value: value >= 1)
+_whole = _number(int, "a whole number of 0 or more", lambda value: value >= 0)
+_positive = _number(float, "a number above 0", lambda value: value > 0)
+_amount = _number(float, "a number of 0 or more", lambda value: value >= 0)
+_fraction = _number(float, "a fraction from 0 to 1, such as 0.8", lambda value: 0 <= value <= 1)
+
+OPTIONS: dict[str, tuple[str, Parse, Any, str]] = {
+    # name: (what follows it, how that is read, default, help). A list as the default means that it repeats.
+    "agent": ("NAME[@MODEL]", str, [], "who does the tasks: reference, noop, openai, codex, command:ARGV, ..."),
+    "model": ("MODEL", str, [], "for each agent that uses a model and names none"),
+    "base-url": ("URL", str, None, "the model server"),
+    "agent-option": ("KEY=VALUE", str, [], "a setting for the agents; VALUE is JSON or text"),
+    "mcp": ("FILE", str, None, "give the built-in loop the tools of these MCP servers"),
+    "lsp": ("", _flag, False, "add a language server's diagnostics to the result of each edit"),
+    "suite": ("NAME|PATH", str, [], "a shipped suite, or a task file or folder in any format that we read"),
+    "task": ("ID", str, [], "run only this task"),
+    "from-task": ("ID", str, None, "leave out the tasks of its suite that come before this one"),
+    "max-tier": ("N", _whole, None, "leave out higher tiers"),
+    "limit": ("N", _count, None, "run only the first N of the selected tasks"),
+    "shard": ("I/N", _shard, None, "run the I-th of N parts of the selected trials"),
+    "repeat": ("K", _count, 1, "attempts at each task"),
+    "rounds": ("N", _count, 1, "after a failure, show it to the agent and let it go on, up to N rounds in all"),
+    "continuous": ("", _flag, False, "carry the agent's own work from tier to tier"),
+    "lessons": ("with|without|compare", _arm, "with", "whether lesson pairs get their pool of lessons"),
+    "judge": ("NAME[@MODEL]", str, None, "a model that scores open answers; it never decides a verdict"),
+    "retry-errors": ("N", _whole, 1, "how often a trial lost to a temporary provider fault is run again"),
+    "max-turns": ("N", _count, None, "in place of each task's own limit"),
+    "max-tokens": ("N", _count, None, "for one reply"),
+    "agent-timeout": ("SECONDS", _positive, None, "in place of each task's own limit"),
+    "time-factor": ("X", _positive, 1.0, "scale every deadline"),
+    "max-cost": ("USD", _amount, None, "for the whole run"),
+    "max-requests": ("N", _whole, None, "for the whole run"),
+    "max-total-tokens": ("N", _whole, None, "for the whole run"),
+    "sandbox": ("NAME", str, "auto", "auto, bubblewrap, landlock, docker, podman or local"),
+    "concurrency": ("N", _count, 1, "trials at once in this process"),
+    "keep-workspaces": ("", _flag, False, "keep each trial's files in the temp folder"),
+    "run-dir": ("DIR", str, None, "where results go (default: .codebench/runs/ID)"),
+    "resume": ("DIR", str, None, "finish this run: only its missing and errored trials run"),
+    "fail-under": ("FRACTION", _fraction, None, "pass or fail by each group's score or pass rate"),
+    "baseline": ("DIR", str, None, "fail if this run is worse than that run folder or results.jsonl"),
+    "max-regressions": ("N", _whole, None, "how many tasks may be lost against the baseline"),
+}
+
+
+def dest(name: str) -> str:
+    return f"codebench_{name.replace('-', '_')}"
+
+
+def register(parser: pytest.Parser) -> None:
+    group = parser.getgroup("codebench", "coding-agent benchmarks (--NAME works too, unless another plugin has it)")
+    for name, (metavar, _, default, text) in OPTIONS.items():
+        repeats = isinstance(default, list)
+        how: dict[str, Any] = {"action": "append" if repeats else "store", "metavar": metavar}
+        how = how if metavar else {"action": "store_const", "const": "true"}
+        group.addoption(f"--codebench-{name}", dest=dest(name), help=f"{text}{'; repeatable' * repeats}", **how)
+        kind: Any = "linelist" if repeats else "string"
+        parser.addini(dest(name), f"default for --codebench-{name}", kind, None)
+
+
+def given(config: pytest.Config, name: str) -> tuple[Any, str]:
+    """An option's text, or list of texts, and where that came from. None if it is not set."""
+    key = dest(name)
+    if (value := getattr(config.option, key, None)) is not None:
+        return value, f"--{name}"
+    if value := os.environ.get(key.upper()):
+        return value.splitlines() if isinstance(OPTIONS[name][2], list) else value, f"the variable {key.upper()}"
+    try:
+        value = config.getini(key)
+    except TypeError as error:  # A number or boolean in a TOML file.
+        raise pytest.UsageError(f"{error}. Put the value in quotes.") from None
+    return (value if value not in ("", []) else None), f"the ini key {key}"
+
+
+def is_benchmark(config: pytest.Config) -> bool:
+    return any(given(config, name)[0] for name in ("agent", "suite", "resume"))
+
+
+def resolve(config: pytest.Config) -> dict[str, Any]:
+    """The options that are set, by their names with underscores."""
+    found = {}
+    for name, (_, parse, _, _) in OPTIONS.items():
+        value, source = given(config, name)
+        if value is not None:
+            try:
+                found[name.replace("-", "_")] = value if isinstance(value, list) else parse(str(value))
+            except ValueError as error:
+                raise pytest.UsageError(f"{source}: {error}, not '{value}'") from None
+    return found
+
+
+DEFAULTS = {name.replace("-", "_"): default for name, (_, _, default, _) in OPTIONS.items()}

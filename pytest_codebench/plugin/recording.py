@@ -1,0 +1,157 @@
+"""The controller's side of a run: its folder, the header, the summary, and the exit code."""
+
+import os
+import shutil
+import signal
+import threading
+from collections.abc import Generator, Iterable
+from typing import Any
+
+import pytest
+
+from ..core.errors import FileError, UsageError
+from ..core.record import Planned
+from ..core.storage import locked
+from ..core.text import printable, without_login
+from ..runs.describing import new_run_info, suite_info
+from ..runs.folder import Run, Shard, create_run, load_run, save_info
+from ..runs.gates import GateResult, Gates
+from ..runs.resume import check_agents, check_tasks_unchanged
+from .fixtures import CASE
+from .state import State, is_local, usage_errors
+
+_NOT_SAVED = ("run_dir", "resume", "concurrency", "keep_workspaces")
+
+
+class Recording:
+    def __init__(self, state: State) -> None:
+        self.state, self.config, said = state, state.config, state.options
+        baseline = load_run(state.here / said.baseline) if said.baseline else None
+        self.gates = (
+            Gates(said.fail_under, baseline, said.max_regressions) if baseline or said.fail_under is not None else None
+        )
+        self.begun, self._to_do = False, 0
+        self.run: Run | None = None
+        self.gate: GateResult | None = None
+        self.notes: list[str] = []
+        self._others_failed = False
+        specs = self.config.getoption("tx", None) or ["popen"]
+        self.sandbox = state.bench.sandbox if any(map(is_local, specs)) else None
+        agents = state.redact.deep([each.settings.public() for each in state.contestants])
+        if state.resumed:
+            check_agents(state.resumed, agents, [each.hash for each in state.contestants])
+            tasks = ((suite.name, loaded.task.id, loaded.hash) for suite in state.suites.all for loaded in suite.tasks)
+            check_tasks_unchanged(state.resumed, tasks)
+            self._claim()
+        elif (state.folder / "run.json").exists() or (state.folder / "results.jsonl").exists():
+            raise FileError(state.folder, None, "this folder already holds a run; choose another, or use --resume")
+        settings = {name: value for name, value in state.given.items() if name not in _NOT_SAVED}
+        if settings.get("base_url"):
+            settings["base_url"] = without_login(settings["base_url"]).partition("?")[0]
+        suites = {each.name: suite_info(each, state.suites.sources[each.name]) for each in state.suites.all}
+        self.info = new_run_info(state.folder.name, state.redact.deep(settings), agents, suites)
+        self._end_on_sigterm()
+
+    def _claim(self) -> None:
+        try:
+            self.state.cleanup.enter_context(locked(self.state.folder / ".lock", wait=False))
+        except OSError as error:
+            raise UsageError(f"{self.state.folder} is in use by another run, or cannot be written ({error})") from None
+
+    def _end_on_sigterm(self) -> None:
+        """As on Ctrl-C: CI servers cancel a job this way, and its summary is worth having."""
+        if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            self.state.cleanup.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+
+    def begin(self, plan: Iterable[Planned], shard: Shard | None) -> None:
+        """Make the run folder, once the trials are known. With none, only a gate or a merge has use for it."""
+        state, plan = self.state, tuple(plan)
+        if self.begun or not (plan or shard or self.gates or state.resumed):
+            return
+        if state.resumed and state.resumed.info.plan:
+            save_info(state.folder, state.resumed.info.model_copy(update={"settings": self.info.settings}))
+        elif state.resumed:
+            save_info(state.folder, self.info.model_copy(update={"plan": plan, "shard": shard}))
+        else:
+            create_run(state.folder, self.info.model_copy(update={"plan": plan, "shard": shard}))
+            self._claim()
+        state.bench.budget.begin()
+        self.begun, self._to_do = True, len(plan)
+
+    def to_do(self) -> int:
+        return self._to_do
+
+    def pytest_report_header(self) -> str:
+        agents = ("@".join(filter(None, (each.settings.name, each.settings.model))) for each in self.state.contestants)
+        sandbox = self.sandbox.name if self.sandbox else "chosen by each worker"
+        warning = " (no isolation)" if self.sandbox and not self.sandbox.stops else ""
+        return printable(self.state.redact(f"codebench: agents: {', '.join(agents)}; sandbox: {sandbox}{warning}"))
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if not session.testsfailed or self.config.option.continue_on_collection_errors:
+            with usage_errors():
+                self.begin((item.stash[CASE].planned for item in session.items if CASE in item.stash), self.state.shard)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._others_failed |= report.failed
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        record = getattr(report, "codebench", None)
+        self._others_failed |= report.failed and record is None
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
+        """Our summary gives each cause once, so pytest's own section need not repeat it for every trial."""
+        errors = terminalreporter.stats.get("error", [])
+        every = list(errors)
+        if self.run:
+            errors[:] = [
+                each
+                for each in every
+                if not (hasattr(each, "codebench") and each.when == "setup" and isinstance(each.longrepr, str))
+            ]
+        try:
+            yield
+        finally:
+            errors[:] = every
+        if self.run:
+            self._summarize(terminalreporter, self.run)
+
+    def _summarize(self, terminal: Any, run: Run) -> None:
+        from ..reports.terminal import render
+
+        terminal.write_sep("=", "codebench")
+        width, verbose = shutil.get_terminal_size().columns, self.config.get_verbosity() > 0
+        terminal.write_line(render(run, width=width, color=terminal.hasmarkup, verbose=verbose).rstrip("\n"))
+        for line in (*self.notes, *(self.gate.lines if self.gate else ())):
+            terminal.write_line(printable(line))
+        shown = os.path.relpath(run.path, self.state.here) if run.path.is_relative_to(self.state.here) else run.path
+        terminal.write_line(f"Results: {shown} (open report.html)")
+        if len(run.records) < len(run.plan) or any(record.verdict == "error" for record in run.records):
+            terminal.write_line(f"To run what is missing or ended in an error: pytest --resume={shown}")
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if not self.begun:
+            return
+        from ..reports.files import write_reports
+
+        self.run = run = load_run(self.state.folder)
+        self.gate = self.gates.decide(run) if self.gates else None
+        try:
+            write_reports(run, self.gate)
+        except OSError as error:
+            self.state.unwritable = f"cannot write the reports to {run.path}: {error.strerror}"
+        self.notes += filter(None, [self.state.unwritable])
+        codes = pytest.ExitCode
+        if session.exitstatus == codes.NO_TESTS_COLLECTED and run.info.shard:
+            session.exitstatus = codes.OK  # There are more shards than chains.
+        elif session.exitstatus in (codes.OK, codes.TESTS_FAILED):
+            failed = session.exitstatus != codes.OK or any(
+                each.verdict not in ("pass", "skipped") for each in run.records if self.state.resumed
+            )
+            if self.gate:
+                failed = self._others_failed or not self.gate.passed
+            session.exitstatus = codes.TESTS_FAILED if failed or self.state.unwritable else codes.OK

@@ -1,0 +1,69 @@
+"""What a trial's threads print or log goes to that trial's item, whichever item pytest is capturing for just then."""
+
+import logging
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import pytest
+
+from . import internals
+
+Output = dict[str, list[str]]
+"""Pieces of text by pytest's names for its sections: stdout, stderr and log."""
+
+_output: ContextVar[Output | None] = ContextVar("codebench_output", default=None)
+
+
+@contextmanager
+def collected_output() -> Iterator[Output]:
+    output: Output = defaultdict(list)
+    token = _output.set(output)
+    try:
+        yield output
+    finally:
+        _output.reset(token)
+
+
+def _routed(write: Callable[[str], int], section: str) -> Callable[[str], int]:
+    def route(text: str) -> int:
+        if (output := _output.get()) is None:
+            return write(text)
+        output[section].append(text)
+        return len(text)
+
+    return route
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if (output := _output.get()) is not None:
+            output["log"].append(f"{self.format(record)}\n")
+
+
+def _from_elsewhere(record: logging.LogRecord) -> bool:
+    return _output.get() is None
+
+
+@contextmanager
+def routed_output(config: pytest.Config) -> Iterator[None]:
+    """pytest swaps sys.stdout at every phase, so it is the streams' own `write` that is wrapped."""
+    with ExitStack() as undo:
+        if config.getoption("capture", "no") != "no":
+            streams: dict[Any, str] = {sys.stdout: "stdout", sys.stderr: "stderr"}
+            with internals.capturing(config):
+                streams |= {sys.stdout: "stdout", sys.stderr: "stderr"}
+            for stream, section in streams.items():
+                vars(stream)["write"] = _routed(stream.write, section)
+                undo.callback(vars(stream).pop, "write")
+        for handler in internals.log_capturers(config):
+            handler.addFilter(_from_elsewhere)
+            undo.callback(handler.removeFilter, _from_elsewhere)
+        ours = _Handler()
+        ours.setFormatter(logging.Formatter("%(levelname)-8s %(name)s:%(filename)s:%(lineno)d %(message)s"))
+        logging.root.addHandler(ours)
+        undo.callback(logging.root.removeHandler, ours)
+        yield

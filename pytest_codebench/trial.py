@@ -1,0 +1,247 @@
+"""The one pipeline:
+
+    task -> fresh workspace -> agent acts -> its processes are ended -> verifier grades -> record
+
+Thread-safe: it changes no directory, variable or signal, and owns all that it opens.
+"""
+
+import os
+import shutil
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from typing import Any
+
+from .agents.base import AgentContext, AgentLimits, AgentResult
+from .agents.driving import call, drive, metered
+from .agents.transcript import Transcript
+from .bench import TrialSpec
+from .core.clock import Clock
+from .core.errors import Cancelled, TrialError, UsageError, WorkspaceTooLarge
+from .core.record import Record, Tally, Verdict
+from .core.sink import Sink
+from .core.text import shorten, slug
+from .core.usage import Usage, total_usage
+from .runs.work import diff_text, save_work
+from .sandbox.stage import Access, Stage
+from .tasks import tree as trees
+from .tasks.chains import chain_files
+from .tasks.tree import Changes, Tree
+from .verify.base import Evidence, Verifier, Work
+from .verify.build import build_verifier, fixed_ids
+from .verify.expected import Expectation
+from .verify.grading import Grader, taken_work
+from .verify.rules import plan_events
+from .verify.verdict import Facts, Judgement, judge
+
+_NEXT_ROUND = (
+    "{prompt}\n\nYour work so far is in the workspace. It was checked, and did not pass:\n\n{detail}\n\nFix it."
+)
+
+
+def run_trial(spec: TrialSpec, cancel: threading.Event, sink: Sink) -> Record:
+    """Whatever goes wrong becomes a record, unless the run is cancelled."""
+    lost: list[Record] = []
+    while True:
+        with Trial(spec, cancel, sink) as trial:
+            try:
+                record = trial.run()
+            except (TrialError, UsageError, OSError) as error:
+                record = trial.lost(error)
+                if getattr(error, "temporary", False) and len(lost) < spec.bench.settings.retry_errors:
+                    lost.append(record)
+                    sink.set_aside(f"lost-{len(lost)}")
+                    continue
+        if not lost:
+            return record
+        return record.model_copy(update={"retries": len(lost), "usage": total_usage(r.usage for r in (*lost, record))})
+
+
+def unrun(spec: TrialSpec, reason: str, why: str) -> Record:
+    """The record of a trial that was lost outside the pipeline. What a crashed one has spent is unknown."""
+    record = Trial(spec, threading.Event(), Sink()).lost(TrialError(reason, why))
+    return record.model_copy(update={"usage": Usage(), "usage_source": "unknown"}) if reason == "crash" else record
+
+
+class Trial(ExitStack):
+    def __init__(self, spec: TrialSpec, cancel: threading.Event, sink: Sink) -> None:
+        super().__init__()
+        self.spec, self.task, self.bench, self.cancel, self.sink = spec, spec.task, spec.bench, cancel, sink
+        self.limits = spec.bench.settings.limits(spec.task)
+        self.transcript = Transcript(sink, spec.contestant.settings.name, spec.contestant.settings.model)
+        self.began = time.monotonic()
+        self.facts = Facts()
+        self.results: list[AgentResult] = []
+        self.notes: list[str] = []
+        self.round = 1
+
+    def run(self) -> Record:
+        if self.spec.loaded.problem:
+            raise TrialError("setup", self.spec.loaded.problem)
+        grader = self.grader(self.stage, [link.work.changes for link in self.spec.earlier])
+        expectation = self._expectation(grader)
+        self.facts = expectation.facts()
+        if expectation.skipped:
+            self.notes.append(f"the reference skips {', '.join(expectation.skipped)}")
+        if self.spec.earlier and self.task.after is None and self.judge(grader, Work())[0].verdict == "pass":
+            return self.record(
+                "skipped", "already-solved", detail="The work carried from the tier before passes this one."
+            )
+        work, prompt = Work(), self.task.prompt
+        while True:
+            work = self.act(prompt, grader.start, work)
+            judgement, evidence = self.judge(grader, work)
+            if judgement.verdict == "fail":
+                expectation.blame_task()
+            if judgement.verdict != "fail" or self.round == self.bench.settings.rounds:
+                return self.judged(judgement, evidence)
+            prompt = _NEXT_ROUND.format(prompt=self.task.prompt, detail=shorten(judgement.detail, 6000))
+            self.sink.set_aside(f"round-{self.round}", but=("trajectory.json", "setup.log"))
+            self.round += 1
+
+    @cached_property
+    def stage(self) -> Stage:
+        traits = self.spec.contestant.traits
+        access = Access(traits.read_paths, traits.network)
+        return self.enter_context(self.bench.stage(self.task, self.spec.suite, self.cancel, access))
+
+    @cached_property
+    def verifier(self) -> Verifier:
+        return self.spec.verifier or build_verifier(self.task.verify, self.bench.registry)
+
+    @cached_property
+    def _versions(self) -> list[str]:
+        wanted = (*self.task.requires, *getattr(self.verifier, "requires", ()), *["git"] * self.task.git)
+        return self.bench.versions(self.stage, wanted)
+
+    def grader(self, stage: Stage, earlier_work: list[Changes] | None) -> Grader:
+        """Check what the task needs, lay its files and run its setup. Without `earlier_work`, the references' is used."""
+        self._versions  # noqa: B018
+        files = chain_files([*(link.loaded for link in self.spec.earlier), self.spec.loaded], earlier_work)
+        start = stage.prepare(trees.merge(files, self.spec.extra), self.sink, self.limits.setup_seconds)
+        seconds = self.limits.verify_seconds
+        return Grader(
+            self.task, self.verifier, stage, start, seconds, self._ask if self.bench.judge else None, self.bench.cores
+        )
+
+    def _ask(self, question: str) -> str:
+        """The judge's cost counts towards the budget, but is not the agent's."""
+        from .providers.conversation import ask
+
+        assert self.bench.judge
+        return ask(self.bench.judge, self.bench.budget, question)[0]
+
+    def _expectation(self, grader: Grader) -> Expectation:
+        spec = self.spec
+
+        @cache
+        def as_written() -> Grader:
+            """Earlier work of the agent's may be broken, so the reference is tried on the references before it."""
+            if not spec.earlier:
+                return replace(grader, judge=None)
+            return self.grader(self.enter_context(self.bench.stage(self.task, spec.suite, self.cancel)), None)
+
+        if spec.verifier or spec.extra:
+            return Expectation(self.task, self.verifier, as_written, None)
+        place = [self.stage.sandbox.name, os.environ.get("CODEBENCH_IMAGE"), self._versions]
+        key = [spec.loaded.hash, [link.loaded.hash for link in spec.earlier], place]
+        return Expectation(self.task, self.verifier, as_written, key, spec.suite.locked_tests(spec.loaded))
+
+    def act(self, prompt: str, start: Tree, before: Work) -> Work:
+        """Give the agent a turn in a new workspace, end its processes, and take its work."""
+        contestant, transcript = self.spec.contestant, self.transcript
+        contestant.prepare()
+        workspace = self.stage.open(trees.merge(start, before.changes), "agent")
+        limits = AgentLimits(self.limits.turns, self.limits.seconds, self.bench.settings.max_tokens)
+        context = AgentContext(prompt, self.task.mode, workspace, limits, Clock(limits.seconds), transcript, self.task)
+        context = replace(context, attempt=self.spec.attempt, round=self.round, budget=self.bench.budget)
+        transcript.user(prompt)
+        self.results.append(result := AgentResult(stop="error"))
+        try:
+            run = call if contestant.traits.free else partial(drive, cancel=self.cancel)
+            self.results[-1] = result = run(contestant.agent, context)
+            transcript.output(result.output)
+            left = self.stage.collect(workspace)
+        except WorkspaceTooLarge as error:
+            self.facts = self.facts.model_copy(update={"violation": ("workspace-too-large", f"Not graded: {error}.")})
+            left = start
+        finally:
+            self.stage.discard()
+            transcript.save()
+        changes, dropped = taken_work(start, left, workspace.root, contestant.traits.ignore)
+        if dropped:
+            self.notes.append(f"links that lead outside or nowhere were left out: {', '.join(dropped[:5])}")
+        events = (*transcript.events, *plan_events(result.output), *[{"type": "done"}] * (result.stop == "done"))
+        work = Work(changes, result.output, result.stop, events, tuple(transcript.tools))
+        self._keep(start, work)
+        return work
+
+    def _keep(self, start: Tree, work: Work) -> None:
+        save_work(work, self.sink)
+        if self.sink.folder and (diff := diff_text(start, work.changes)):
+            self.sink.write("changes.diff", diff)
+        if self.bench.settings.keep_workspaces:
+            folder = tempfile.mkdtemp(prefix=f"codebench-kept-{slug(self.task.id)}-")
+            trees.write(trees.merge(start, work.changes), folder)
+            self.notes.append(f"workspace kept at {folder}")
+
+    def judge(self, grader: Grader, work: Work) -> tuple[Judgement, Evidence]:
+        """Grade the work in a fresh copy."""
+        evidence = Evidence() if self.facts.violation else grader.evidence(work)
+        if self.cancel.is_set():
+            raise Cancelled
+        said = {
+            "evidence": evidence.model_copy(update={"log": ""}),
+            "violation": self.facts.violation or grader.violation(work),
+        }
+        facts, self.facts = self.facts.model_copy(update=said), self.facts.model_copy(update={"violation": None})
+        judgement = judge(facts)
+        if judgement.verdict == "fail" and shutil.disk_usage(tempfile.gettempdir()).free < 1 << 20:
+            raise TrialError("setup", f"the disk of {tempfile.gettempdir()} is full, so the failure proves nothing")
+        self.sink.write_json("evidence.json", facts.model_dump(mode="json", exclude_defaults=True))
+        if evidence.log:
+            self.sink.write("verify.log", evidence.log)
+        return judgement, evidence
+
+    def judged(self, judgement: Judgement, evidence: Evidence) -> Record:
+        rules = {
+            key: each.outcome == "passed" for key, each in evidence.results.items() if each.kind in ("rule", "output")
+        }
+        if self.transcript.truncations and judgement.verdict == "fail":
+            self.notes.append("output-limited")
+        return self.record(**vars(judgement), rules=rules, descriptive=evidence.descriptive)
+
+    def lost(self, error: Exception) -> Record:
+        """The tests that it would have been scored on stay in every total."""
+        reason = getattr(error, "reason", "setup")
+        known = self.facts.expected or self.task.expected_tests
+        with suppress(UsageError):
+            known = known or fixed_ids(self.verifier) or self.spec.suite.locked_tests(self.spec.loaded)
+        facts = Facts(expected=known, targets=self.task.target_tests, baseline=self.facts.baseline)
+        if self.results and reason == "budget":
+            self.results[-1] = replace(self.results[-1], stop="budget")
+        return self.record("error", reason, detail=str(error), tests=Tally(total=judge(facts).tests.total))
+
+    def record(self, verdict: Verdict, reason: str | None, detail: str = "", **fields: Any) -> Record:
+        stop = self.results[-1].stop if self.results else None
+        notes = [*([stop] if stop not in (None, "done", "error") else []), *(n for r in self.results for n in r.notes)]
+        limits = self.limits.model_dump(
+            include={"turns", "seconds", "verify_seconds", "memory_mb", "cpus"}, exclude_none=True
+        )
+        record = self.spec.planned().ended(
+            verdict,
+            reason,
+            detail=shorten(detail, 20_000),
+            stop=stop,
+            seconds=round(time.monotonic() - self.began, 3),
+            sandbox=self.stage.sandbox.name if "stage" in vars(self) else None,
+            round=self.round,
+            limits=limits | {"max_tokens": self.bench.settings.max_tokens, "rounds": self.bench.settings.rounds},
+            notes=tuple(dict.fromkeys([*notes, *self.notes])),
+            **metered(self.transcript, self.results, self.spec.contestant.traits),
+            **fields,
+        )
+        return self.sink.redact.model(record)

@@ -1,0 +1,93 @@
+"""Grading work on a task: what counts as the agent's, what it may not touch, and running the verifier."""
+
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..core.errors import WorkspaceTooLarge
+from ..sandbox.stage import Stage
+from ..tasks import tree as trees
+from ..tasks.model import Source, Task
+from ..tasks.sources import overlay
+from ..tasks.tree import Changes, Entry, Tree
+from .base import Evidence, Verifier, VerifyContext, Work
+
+
+@dataclass
+class Grader:
+    task: Task
+    verifier: Verifier
+    stage: Stage
+    start: Tree
+    """The workspace after setup."""
+    seconds: float
+    judge: Callable[[str], str] | None = None
+    cores: threading.Semaphore | None = None
+    """Held while grading, so that other trials' load cannot cause a timeout."""
+
+    @cached_property
+    def checks(self) -> Changes:
+        return overlay(self.task.checks, self.start)
+
+    def work_of(self, sources: Iterable[Source], output: str = "") -> Work:
+        return Work(overlay(sources, self.start), output)
+
+    def evidence(self, work: Work) -> Evidence:
+        files = trees.merge(trees.merge(self.start, work.changes), self.checks)
+        original = trees.merge(self.start, self.checks)
+        stage = self.stage
+        context = VerifyContext(
+            self.task, work, files, original, self.seconds, stage.open, self.judge, stage.open_image, self.checks
+        )
+        turn: AbstractContextManager[object] = self.cores or nullcontext()
+        with turn:
+            try:
+                return self.verifier.verify(context)
+            except WorkspaceTooLarge as error:
+                return Evidence(tampering=f"During grading, {error}.")
+            finally:
+                self.stage.discard()
+
+    def violation(self, work: Work) -> tuple[str, str] | None:
+        """A reason to fail the work whatever the tests say, and its explanation."""
+        changed = [path for path, entry in work.changes.items() if not _same_content(entry, self.start.get(path))]
+        if touched := [path for path in changed if path in self.start and trees.matches(path, self.task.protected)]:
+            return "tests-modified", f"Protected files were changed: {', '.join(touched[:20])}"
+        if self.task.mode != "agent" and (touched := [path for path in work.changes if not trees.under(path, ".git")]):
+            return "files-changed", f"No file may change in {self.task.mode} mode: {', '.join(touched[:20])}"
+        return None
+
+
+def _same_content(entry: Entry | None, before: Entry | None) -> bool:
+    return entry is not None and before is not None and entry._replace(mode=before.mode).same(before)
+
+
+def taken_work(start: Tree, left: Tree, root: str, ignore: Iterable[str]) -> tuple[Changes, list[str]]:
+    """What the agent changed, without its litter; and the links that were dropped from that.
+
+    A link that leads out, or nowhere, could lead to a hidden test or an answer once those are laid beside it.
+    """
+    left = {
+        path: _relative_link(path, e, root) if e.kind == "link" and e != start.get(path) else e
+        for path, e in left.items()
+    }
+    present = {".", *left, *(parent for path in left for parent in trees.parents(path))}
+    changes, dropped = {}, []
+    for path, entry in trees.difference(start, left).items():
+        if path not in start and trees.matches(path, ignore):
+            continue
+        if entry and entry.kind == "link" and trees.resolve(left, path) not in present:
+            dropped.append(path)
+            entry = None
+        if entry or path in start:
+            changes[path] = entry
+    return changes, dropped
+
+
+def _relative_link(path: str, link: Entry, root: str) -> Entry:
+    top = f"{root}/".encode()
+    if not root or not link.data.startswith(top):
+        return link
+    return link._replace(data=b"../" * path.count("/") + link.data.removeprefix(top))
