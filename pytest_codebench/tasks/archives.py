@@ -5,7 +5,6 @@ import stat
 import tarfile
 import unicodedata
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -17,6 +16,9 @@ from .tree import Entry, inside, parents, resolve
 
 MAX_BYTES = 1 << 30
 MAX_ENTRIES = 100_000
+MAX_PATH = 1000
+
+_LITTER = frozenset({"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"})
 
 
 class _Member(NamedTuple):
@@ -31,6 +33,14 @@ def is_archive(path: Path) -> bool:
     return path.name.lower().endswith((".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz"))
 
 
+def has_folder(archive: Path, name: str) -> bool:
+    """Whether a zip has this folder at its top. Damage is left for `unpack` to report."""
+    top = f"{unicodedata.normalize('NFC', name)}/"
+    with suppress(Exception), zipfile.ZipFile(archive) as zipped:
+        return any(_zip_name(info).removeprefix("./").startswith(top) for info in zipped.infolist())
+    return False
+
+
 def unpack(archive: Path, folder: Path) -> None:
     """Unpack into an empty folder. All names and sizes are checked before anything is written."""
     try:
@@ -42,29 +52,40 @@ def unpack(archive: Path, folder: Path) -> None:
                 _write(_checked(_tar_members(tarred)), folder)
     except tarfile.ReadError:
         raise TrialError("setup", f"{archive} is damaged, or is no zip or tar archive") from None
-    except (ValueError, OSError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # Each decompressor has errors of its own.
         raise TrialError("setup", f"cannot unpack {archive}: {error}") from None
+
+
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    name = info.filename
+    if not info.flag_bits & 0x800:  # macOS writes UTF-8 names without saying so.
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return unicodedata.normalize("NFC", name).replace("\\", "/")  # As older Windows tools write them.
 
 
 def _zip_members(archive: zipfile.ZipFile) -> Iterator[_Member]:
     for info in archive.infolist():
-        name, mode = info.filename, info.external_attr >> 16
-        if not info.flag_bits & 0x800:  # macOS writes UTF-8 names without saying so.
-            with suppress(UnicodeError):
-                name = name.encode("cp437").decode()
-        name = name.replace("\\", "/")  # As older Windows tools write them.
+        name, mode = _zip_name(info), info.external_attr >> 16
+        if info.flag_bits & 1:
+            raise ValueError("it is protected by a password")
         link = os.fsdecode(archive.open(info).read(4096)) if stat.S_ISLNK(mode) else None
-        mode = stat.S_IFDIR if name.endswith("/") else mode
+        mode = stat.S_IFDIR if name.endswith("/") or (info.external_attr & 0x10 and not info.file_size) else mode
         yield _Member(name, mode, info.file_size, partial(archive.open, info), link)
 
 
 def _tar_members(archive: tarfile.TarFile) -> Iterator[_Member]:
+    earlier: dict[str, _Member] = {}
     for info in archive:
-        if not info.isdev():
-            mode = stat.S_IFDIR if info.isdir() else info.mode
-            size = archive.getmember(info.linkname).size if info.islnk() else info.size
-            link = info.linkname if info.issym() else None
-            yield _Member(info.name, mode, size, partial(archive.extractfile, info), link)
+        if info.isdev():
+            raise ValueError(f"'{info.name}' is a device or a pipe")
+        if info.islnk() and info.linkname not in earlier:
+            raise ValueError(f"'{info.name}' is a hard link to a file that is not in the archive")
+        mode, link = stat.S_IFDIR if info.isdir() else info.mode & 0o777, info.linkname if info.issym() else None
+        member = _Member(info.name, mode, info.size, partial(archive.extractfile, info), link)
+        # A hard link becomes a copy, so it counts with its target's size.
+        earlier[info.name] = member = earlier[info.linkname]._replace(name=info.name) if info.islnk() else member
+        yield member
 
 
 def _checked(members: Iterator[_Member]) -> dict[str, _Member]:
@@ -76,9 +97,11 @@ def _checked(members: Iterator[_Member]) -> dict[str, _Member]:
             raise ValueError(f"it has more than the limit of {MAX_ENTRIES:,} entries")
         if size > MAX_BYTES:
             raise ValueError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MB")
+        if max(len(member.name), len(member.link or "")) > MAX_PATH:
+            raise ValueError(f"it has a path longer than the limit of {MAX_PATH} characters")
         name = inside(unicodedata.normalize("NFC", member.name))
         parts = name.split("/")
-        if name != "." and "__MACOSX" not in parts and parts[-1] != ".DS_Store" and not parts[-1].startswith("._"):
+        if name != "." and _LITTER.isdisjoint(parts) and not parts[-1].startswith("._"):
             kept[name] = member
     links = {name: Entry("link", os.fsencode(each.link)) for name, each in kept.items() if each.link is not None}
     for name in kept:

@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,8 +22,9 @@ MAX_DEPTH = 100
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_TAGS = (None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq")))
 _NO_KEY = object()
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"[\s\ufeff]*")  # Files that were joined end to end each bring their mark.
 
 
 class Row(NamedTuple):
@@ -57,6 +59,8 @@ def data_kind(path: Path) -> str:
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     """A file's text, gzipped or not."""
     try:
+        if path.exists() and not path.is_file():  # A pipe or device may never end.
+            raise FileError(path, None, "expected a regular file")
         with path.open("rb") as file:
             zipped = file.peek(2)[:2] == b"\x1f\x8b"
             if path.stat().st_size > limit or (zipped and gzip.GzipFile(fileobj=file).seek(limit + 1) > limit):
@@ -73,9 +77,21 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 def read_rows(path: Path) -> list[Row]:
     """The items of a YAML, JSON or JSONL file. Raises FileError with the line and cause."""
-    if data_kind(path) == "yaml":
-        return list(_yaml_rows(read_text(path, MAX_YAML_BYTES), path))
-    return list(_json_rows(read_text(path), path))
+    is_yaml = data_kind(path) == "yaml"
+    rows = list(_yaml_rows(read_text(path, MAX_YAML_BYTES), path) if is_yaml else _json_rows(read_text(path), path))
+    if deep := next((row for row in rows if _too_deep(row.value)), None):
+        raise FileError(path, deep.line, f"nested deeper than the limit of {MAX_DEPTH}")
+    return rows
+
+
+def _too_deep(value: Any) -> bool:
+    """Whatever handles the value later may use recursion."""
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        inner = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
+        if not (level := [item for item in inner if isinstance(item, (dict, list))]):
+            return False
+    return True
 
 
 def _number(text: str) -> Any:
@@ -92,8 +108,7 @@ def _number(text: str) -> Any:
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise ValueError(f"the key '{next(key for key in keys if keys.count(key) > 1)}' appears twice")
+        raise ValueError(f"the key '{Counter(key for key, _ in pairs).most_common(1)[0][0]}' appears twice")
     return found
 
 
@@ -115,7 +130,9 @@ def _json_rows(text: str, path: Path) -> Iterator[Row]:
         except json.JSONDecodeError as error:
             whole_line = not array and data_kind(path) == "jsonl"
             raise FileError(path, line if whole_line else error.lineno, f"not valid JSON: {error.msg}") from None
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            raise FileError(path, line, f"nested deeper than the limit of {MAX_DEPTH}") from None
+        except ValueError as error:
             raise FileError(path, line, str(error)) from None
         yield Row(value, line)
         at = skip(at)
@@ -158,9 +175,12 @@ class _YamlBuilder:
 
     def take(self, event: Any) -> None:
         line = event.start_mark.line + 1
+        if getattr(event, "tag", None) not in _TAGS:
+            raise FileError(self.path, line, f"the tag {event.tag} is not supported; if it is text, put it in quotes")
         if isinstance(event, yaml.ScalarEvent):
             plain = not event.style and not event.tag and not self._wants_key()
-            value = _WORDS.get(event.value.lower(), _number(event.value)) if plain else event.value
+            # `True` stays text: an answer may mean just that, and where a flag is wanted it is converted later.
+            value = _WORDS.get(event.value, _number(event.value)) if plain else event.value
             self.size += len(event.value) + 1
             self.anchors[event.anchor or ""] = value, len(event.value) + 1
             self._add(value, line)

@@ -2,6 +2,9 @@
 
 from ...core.hooks import Factories
 
+# Those that are known by a file's name come first, since the others parse what they find.
+_FORMATS = ("harbor", "exercism", "humaneval", "swebench", "honest", "lessons", "mitii")
+
 
 def pytest_codebench_task_formats() -> Factories:
-    return {}
+    return {name: f"{__name__}.{name}:load" for name in _FORMATS}

@@ -1,0 +1,84 @@
+"""Grading work that was made elsewhere: HumanEval samples and SWE-bench predictions."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import AliasChoices, Field
+
+from ..core.config import AgentSettings
+from ..core.errors import FileError, TrialError, UsageError
+from ..providers.budget import Budget
+from ..tasks.formats.humaneval import SOLUTION
+from ..tasks.formats.rows import Foreign
+from ..tasks.reading import Row, read_rows
+from ..tasks.sources import apply_patch
+from ..tasks.suite import validated
+from ..tasks.tree import Changes, Tree, file_entry
+from .base import AgentContext, AgentResult, Traits
+
+_WORK = ("completion", "solution", "model_patch")
+
+
+class Sample(Foreign, frozen=True, protected_namespaces=()):
+    task_id: str = Field(validation_alias=AliasChoices("task_id", "instance_id"))
+    completion: str | None = None
+    solution: str | None = None
+    """The whole file, as EvalPlus writes it."""
+    model_patch: str | None = None
+
+
+class Replay:
+    def __init__(self, settings: AgentSettings) -> None:
+        if not settings.argument:
+            raise UsageError("replay needs a file of samples or predictions; write --agent=replay:FILE")
+        self.file = settings.directory / Path(settings.argument).expanduser()
+        self.traits = Traits(attempts=lambda task: len(self._samples.get(task, ())) or 1, check=self._check)
+
+    def _check(self, budget: Budget) -> None:
+        if not self._samples:
+            raise FileError(self.file, None, "the file holds no sample")
+
+    @cached_property
+    def _samples(self) -> dict[str, list[Sample]]:
+        found: dict[str, list[Sample]] = {}
+        for row in _rows(self.file):
+            sample = validated(Sample, row, self.file)
+            if sample.model_fields_set.isdisjoint(_WORK):
+                raise FileError(self.file, row.line, f"the sample has none of the keys {', '.join(_WORK)}")
+            found.setdefault(sample.task_id, []).append(sample)
+        return found
+
+    def run(self, context: AgentContext) -> AgentResult:
+        samples = self._samples.get(context.task.id, [])
+        if context.attempt > len(samples):
+            raise TrialError("setup", f"{self.file.name} has no sample for this task and attempt")
+        if context.round > 1:
+            return AgentResult()
+        sample, start = samples[context.attempt - 1], context.workspace.start
+        if "model_patch" not in sample.model_fields_set:
+            context.workspace.apply(_completed(sample, start))
+            return AgentResult()
+        try:
+            context.workspace.apply(apply_patch(file_entry(sample.model_patch or "").data, start, "the prediction"))
+        except TrialError as error:
+            if error.reason != "setup":
+                raise
+            return AgentResult(stop="error", notes=(str(error),))  # A bad patch is the model's doing, so it is graded.
+        return AgentResult()
+
+
+def _rows(file: Path) -> Iterator[Row]:
+    """Predictions also come as one object, by instance id."""
+    for row in read_rows(file):
+        if isinstance(row.value, dict) and row.value and all(isinstance(each, dict) for each in row.value.values()):
+            yield from (Row({"instance_id": name, **each}, row.line) for name, each in row.value.items())
+        else:
+            yield row
+
+
+def _completed(sample: Sample, start: Tree) -> Changes:
+    if SOLUTION not in start:
+        raise TrialError("setup", f"a completion goes into {SOLUTION}, and this task has no such file")
+    prompt = start[SOLUTION].read().decode(errors="replace")
+    return {SOLUTION: file_entry(sample.solution or prompt + (sample.completion or ""))}

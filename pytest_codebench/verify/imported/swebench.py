@@ -1,0 +1,99 @@
+"""A SWE-bench row's tests, by the ids that the row lists. No log is scraped."""
+
+import json
+import posixpath
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from ...core.config import Many, Strict
+from ...core.errors import TrialError
+from ...core.process import Completed
+from ...core.text import encodable, shorten
+from ...tasks import tree as trees
+from ...tasks.formats.swebench import IMAGE_PYTHON
+from ...tasks.model import Inside
+from .. import trust
+from ..base import Evidence, Result, VerifyContext
+from ..foreign import MAX_REPORT, ending, log_of, new_name
+from ..python_run import hijacks_python
+
+_CONFIG = (
+    "conftest.py",
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    ".pytest.toml",
+    "pyproject.toml",
+    "setup.cfg",
+    "tox.ini",
+)
+_START = (
+    f'python={IMAGE_PYTHON}; [ -x "$python" ] && PATH=${{python%/*}}:$PATH || python=$0; exec "$python" -I -B -c "$1"'
+)
+# A test that must fail, in a file that comes last. If the solution has rigged the runner, it passes.
+_FUNCTION = "def test_{name}():\n    assert 1 == 2\n"
+_CASE = (
+    "import unittest\n\nclass Test(unittest.TestCase):\n    def test_{name}(self):\n        self.assertEqual(1, 2)\n"
+)
+
+
+class _Settings(Strict, frozen=True):
+    runner: Literal["pytest", "django", "functions"]
+    files: Many[Inside] = Field(min_length=1)
+    tests: Many[str]
+
+
+@cache
+def _script() -> str:
+    return Path(__file__).with_name("swebench_main.py").read_text(encoding="utf-8")
+
+
+class SweBenchVerifier:
+    def __init__(self, argument: Any) -> None:
+        self.settings = _Settings.model_validate(argument)
+
+    def verify(self, context: VerifyContext) -> Evidence:
+        settings, canary, word = self.settings, new_name(), new_name()
+        is_test = trust.test_material(context, settings.files)
+        files = trust.restored(
+            context, lambda path: posixpath.basename(path) in _CONFIG or is_test(path) or hijacks_python(path, context)
+        )
+        path, text = (
+            (f"tests/test_{canary}.py", _CASE) if settings.runner == "django" else (f"test_{canary}.py", _FUNCTION)
+        )
+        workspace = context.open(trees.merge(files, {path: trees.file_entry(text.format(name=canary))}))
+        python = workspace.session.python
+        job = {"runner": settings.runner, "files": [*settings.files, path], "fallback_sites": python.fallback_sites}
+        done = workspace.run(
+            ["sh", "-c", _START, python.executable, _script()],
+            seconds=context.seconds,
+            stdin=json.dumps({**job, "word": word}),
+            max_output=MAX_REPORT,
+        )
+        return self._evidence(done, Evidence.of(_reported(done.stdout, word)).results, canary)
+
+    def _evidence(self, done: Completed, results: dict[str, Result], canary: str) -> Evidence:
+        """The result without a name is the runner's own: that it started, or what did not load."""
+        if "" not in results and not done.timed_out:
+            raise TrialError("runner", f"Python did not start in the sandbox: {shorten(done.output, 1000)}")
+        why = (results[""].message if "" in results else "") or f"not reported: the test run {ending(done)}"
+        listed = {test: results.get(test) or Result(outcome="missing", message=why) for test in self.settings.tests}
+        caught = {each.outcome for name, each in results.items() if canary in name} == {"failed"}
+        passes = all(each.outcome == "passed" for test, each in listed.items() if test in results)
+        doubted = not caught and passes and not results.keys().isdisjoint(listed) and not done.timed_out
+        tampering = "A check that must fail did not: the solution interferes with the test runner." if doubted else None
+        return Evidence(results=listed, timed_out=done.timed_out, tampering=tampering, log=log_of(done.stderr))
+
+
+def _reported(output: str, word: str) -> Iterator[tuple[str, Result]]:
+    for line in output.split("\n")[:-1]:
+        if line.startswith(word):
+            name, outcome, why = json.loads(line.removeprefix(word))
+            result = Result(outcome=outcome, message=encodable(why))
+            yield name, result
+            if "::" in name and " " in name:  # SWE-bench cut ids off at their first space.
+                yield name.partition(" ")[0], result

@@ -1,0 +1,86 @@
+"""What holds for every format that is made of rows."""
+
+import gzip
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from imported import DOUBLE, HONEST, INSTANCE, LESSON, MITII, jsonl, loaded, tasks, write
+
+from pytest_codebench.core.errors import FileError
+from pytest_codebench.tasks.formats import rows
+
+FORMATS = {
+    "humaneval": (DOUBLE, "task_id", "prompt"),
+    "mitii": (MITII, "id", "prompt"),
+    "honest": (HONEST, "id", "input"),
+    "lessons": (LESSON, "name", "description"),
+    "swebench": (INSTANCE, "instance_id", "problem_statement"),
+}
+each_format = pytest.mark.parametrize(("row", "id_key", "needed"), FORMATS.values(), ids=FORMATS)
+
+
+@each_format
+def test_a_file_is_known_by_its_content_however_it_was_saved(tmp_path, row, id_key, needed):
+    both = [{**row, id_key: "größe 1/a"}, {**row, id_key: 7}]
+    clean = tasks(jsonl(tmp_path / "clean.jsonl", *both))
+    assert list(clean) == ["größe 1/a", "7"] and row[needed].strip() in clean["7"].prompt
+    from_powershell = json.dumps(both, indent=4).replace("\n", "\r\n").encode("utf-16")
+    assert tasks(write(tmp_path / "my folder/TASKS.JSON", from_powershell)) == clean
+    assert (
+        tasks(write(tmp_path / "a.jsonl.gz", gzip.compress(b"\n" + (tmp_path / "clean.jsonl").read_bytes()))) == clean
+    )
+
+
+@each_format
+@pytest.mark.parametrize("line", [1, 2])
+def test_one_bad_row_names_itself(tmp_path, row, id_key, needed, line):
+    both = [{**row, id_key: "a"}, {**row, id_key: "b"}]
+    del both[line - 1][needed]
+    with pytest.raises(FileError, match=rf"a\.jsonl:{line}: the key '{needed}' is missing"):
+        tasks(jsonl(tmp_path / "a.jsonl", *both))
+
+
+@each_format
+def test_an_id_may_be_used_once(tmp_path, row, id_key, needed):
+    with pytest.raises(FileError, match=r"a\.jsonl:2: .*duplicate id.*a\.jsonl:1"):
+        tasks(jsonl(tmp_path / "a.jsonl", row, row))
+
+
+def test_our_own_json_is_no_other_format(tmp_path):
+    own = {"id": "a", "tier": 2, "mode": "ask", "prompt": "Do it.", "verify": ["stdout_not_empty"]}
+    assert tasks(jsonl(tmp_path / "a.json", own))["a"].verify == ("stdout_not_empty",)
+
+
+def test_a_file_is_parsed_once_for_all_importers(tmp_path, monkeypatch):
+    read, real = [], rows.read_rows
+    monkeypatch.setattr(rows, "read_rows", lambda path: read.append(path) or real(path))
+    assert list(tasks(jsonl(tmp_path / "a.json", MITII))) == ["m"]
+    assert read == [tmp_path / "a.json"]
+
+
+odd = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text(max_size=5)
+    | st.sampled_from(["..", "/", "[", "\0", "x" * 300]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    max_leaves=3,
+)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=200)
+@given(st.sampled_from(list(FORMATS)), st.data())
+def test_any_value_in_a_row_gives_a_task_or_names_the_row(tmp_path_factory, name, data):
+    row, id_key, _ = FORMATS[name]
+    key = data.draw(st.sampled_from([*row, "fixture", "timeoutMs", "test_command", "image", "workspace"]))
+    path = jsonl(
+        tmp_path_factory.getbasetemp() / "odd/rows.jsonl", {**row, id_key: "good"}, {**row, key: data.draw(odd)}
+    )
+    try:
+        assert len(loaded(path)) == 2
+    except FileError as error:
+        assert "rows.jsonl:2: " in str(error)
