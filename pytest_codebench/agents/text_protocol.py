@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ..core.errors import WorkspaceError
 from ..sandbox.workspace import Workspace
+from ..tasks.tree import Tree, parents
 from .tools import MOST_FILES, visible
 
 LONGEST_LISTING = 60_000
@@ -46,12 +47,18 @@ def apply_reply(text: str, prompt: str, workspace: Workspace) -> list[str]:
             unnamed.append((label, body))
     if unnamed and not changes:
         changes[workspace.relative(_meant(unnamed[0][0], prompt, workspace))] = unnamed[0][1]
-    for path in changes:
-        if workspace.files(path):
-            raise WorkspaceError(f"{path}: Is a directory")
+    if changes:
+        _refuse_clashes(changes, workspace.files())
     for path, content in changes.items():
         workspace.delete(path) if content is None else workspace.write(path, content.encode(errors="surrogateescape"))
     return [path for path, content in changes.items() if content is not None]
+
+
+def _refuse_clashes(changes: dict[str, str | None], files: Tree) -> None:
+    folders = {parent for name in (*files, *changes) for parent in parents(name)}
+    folders |= {".", *(name for name, entry in files.items() if entry.kind == "dir")}
+    if clashes := folders & {*changes, *(name for name, entry in files.items() if entry.kind == "file")}:
+        raise WorkspaceError(f"{min(clashes)} cannot be both a file and a folder")
 
 
 def _blocks(text: str) -> Iterator[tuple[str, str, str]]:

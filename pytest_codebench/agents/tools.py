@@ -87,6 +87,8 @@ class Toolbox:
 
     def list_files(self, path: str = ".") -> str:
         top = self.workspace.relative(path)
+        if not self.workspace.exists(top):
+            return f"{path} does not exist"
         names = visible(self.workspace.files(top), top)
         if len(names) > MOST_FILES:
             shallow = sorted(sorted(names, key=lambda name: name.count("/"))[:MOST_FILES])

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ..core.clock import Clock
 from ..core.errors import TrialError
 from ..core.storage import locked
+from ..core.usage import Usage
 
 SHORTEST_REPLY = 128
 
@@ -49,11 +50,21 @@ class Caps:
         return next((option for (option, cap), amount in pairs if cap is not None and amount > cap), None)
 
 
+class UsedUp(TrialError):
+    """`usage` is that of a last reply, which had to be too short to use."""
+
+    def __init__(self, option: str, usage: Usage | None = None) -> None:
+        super().__init__("budget", f"{option} leaves no room for another request. Raise it, and go on with --resume.")
+        self.usage = usage
+
+
 class Reservation(NamedTuple):
     id: str
     held: Spend
     max_tokens: int
     """The longest reply that was paid for."""
+    shortened_by: str
+    """The option that made it less than was asked for, if any."""
 
 
 class Budget:
@@ -90,10 +101,10 @@ class Budget:
         """
         while True:
             with self._lock, self._exclusive():
-                length = self._affordable(quote, max_tokens) if self.caps else max_tokens
+                length, option = self._affordable(quote, max_tokens) if self.caps else (max_tokens, "")
                 held = quote(length) if self.caps else Spend(requests=1)
                 if not (self.caps and self.caps.passed_by(self.spent().plus(held))):
-                    reservation = Reservation(f"{os.getpid()}-{os.urandom(6).hex()}", held, length)
+                    reservation = Reservation(f"{os.getpid()}-{os.urandom(6).hex()}", held, length, option)
                     self._enter({"id": reservation.id, "held": held})
                     return reservation
                 for key in [key for key in self._held if not _alive(int(key.partition("-")[0]))]:
@@ -113,13 +124,14 @@ class Budget:
             self._catch_up()
             return next((TrialError("provider", self._stops[name]) for name in providers if name in self._stops), None)
 
-    def _affordable(self, quote: Callable[[int], Spend], length: int) -> int:
+    def _affordable(self, quote: Callable[[int], Spend], length: int) -> tuple[int, str]:
         self._catch_up()
+        tight = ""
         while option := self.caps.passed_by(self._settled.plus(quote(length))):
             if length <= SHORTEST_REPLY:
-                raise used_up(option)
-            length = max(SHORTEST_REPLY, length * 2 // 3)
-        return length
+                raise UsedUp(option)
+            length, tight = max(SHORTEST_REPLY, length * 2 // 3), option
+        return length, tight
 
     def _exclusive(self) -> Any:
         return locked(self._file("budget.lock")) if self.caps and self.folder else nullcontext()
@@ -159,10 +171,6 @@ class Budget:
             self._stops.setdefault(entry["stop"], entry["message"])
         else:
             self._settled, self._held, self._stops = self._settled.plus(*self._held.values()), {}, {}
-
-
-def used_up(option: str) -> TrialError:
-    return TrialError("budget", f"{option} leaves no room for another request. Raise it, and go on with --resume.")
 
 
 def _alive(pid: int) -> bool:

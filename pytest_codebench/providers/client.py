@@ -11,11 +11,11 @@ from ..core.clock import Clock
 from ..core.errors import TrialError, UsageError
 from ..core.text import Redactor
 from ..core.usage import Usage
-from .budget import Budget, Spend, used_up
+from .budget import Budget, Spend, UsedUp
 from .endpoint import Endpoint
 from .faults import Answer, Fault, retry_after
 from .pricing import cost_of, priced
-from .transport import OutOfTime, exchange
+from .transport import Listener, OutOfTime, exchange
 from .wires import read_reply
 from .wires.base import Reply, Wire
 
@@ -45,6 +45,9 @@ class Order:
     patience: float = float("inf")
     """Silence for this long is a stall, if the options allow longer."""
     headers: Mapping[str, str] = field(default_factory=dict)
+    on_chunk: Listener = None
+    repeatable: Callable[[], bool] = lambda: True
+    """False once part of the answer has been passed on."""
 
 
 class Client:
@@ -82,7 +85,7 @@ class Client:
                     raise
                 clock.refund(left - clock.remaining)
                 faults.append(fault)
-            if not self._hopeful(faults, time.monotonic() - started):
+            if not (order.repeatable() and self._hopeful(faults, time.monotonic() - started)):
                 raise self.give_up(faults[-1], order.model, budget)
             clock.wait(_pause(faults))
         raise stop
@@ -115,7 +118,7 @@ class Client:
             return Spend(max(cost_of(endpoint, order.model, use) or 0.0 for use in uses), 1, prompt + length)
 
         reservation = budget.reserve(quote, order.max_tokens, clock)
-        shortened, spend = reservation.max_tokens < order.max_tokens, reservation.held
+        shortened, spend = bool(reservation.shortened_by), reservation.held
         try:
             reply, answer = self._exchange(order, order.body(reservation.max_tokens) if shortened else body, clock)
             if (tokens := reply.usage.tokens) is not None:
@@ -127,13 +130,13 @@ class Client:
         finally:
             budget.settle(reservation, spend)
         if shortened and reply.end == "cut-off":  # That is our doing, and must not count against the model.
-            raise used_up("--max-total-tokens" if budget.caps.cost is None else "--max-cost")
+            raise UsedUp(reservation.shortened_by, reply.usage)
         return reply, answer
 
     def _exchange(self, order: Order, body: bytes, clock: Clock) -> tuple[Reply, Answer]:
         endpoint, started = self.endpoint, time.monotonic()
         headers, patience = {**endpoint.headers(), **order.headers}, min(order.patience, endpoint.options.stall_seconds)
-        answer = exchange(endpoint, endpoint.url(order.wire.path), headers, body, clock, patience)
+        answer = exchange(endpoint, endpoint.url(order.wire.path), headers, body, clock, patience, order.on_chunk)
         self.reached = True
         if answer.status >= 300:
             answer = replace(answer, body=self._redact(answer.body))

@@ -74,6 +74,8 @@ def classify(status: int, error: Any) -> Fault:
     kind = next((kind for kind, pattern in _BY_TEXT.items() if re.search(pattern, said, re.IGNORECASE)), None)
     if status == 429 and kind != "credit":  # Advice on rate limits speaks of shorter prompts too.
         kind = None
+    if status == 413 and "rate_limit" in said:  # Larger than the account's tokens a minute, not than the context.
+        kind = "rejected"
     kind = kind or _BY_STATUS.get(status, "temporary" if status >= 500 else "rejected")
     return Fault(kind, f"HTTP {status}: {_one_line(message)}", status, said, generation)
 

@@ -19,7 +19,8 @@ def cost_of(endpoint: Endpoint, model: str | None, usage: Usage) -> float | None
         cached = ((read, own.cache_read), (written, own.cache_write))
         total = sum(count * (own.input if price is None else price) for count, price in cached)
         return (total + usage.input * own.input + usage.output * own.output) / 1e6
-    if (source := _source(endpoint.preset.prices, _hosted_url(endpoint), model or "")) is None:
+    url = None if endpoint.loopback else endpoint.name
+    if endpoint.preset.local or (source := _source(endpoint.preset.prices, url, model or "")) is None:
         return None
     import genai_prices
 
@@ -34,10 +35,6 @@ def cost_of(endpoint: Endpoint, model: str | None, usage: Usage) -> float | None
 
 def priced(endpoint: Endpoint, model: str | None) -> bool:
     return cost_of(endpoint, model, Usage(input=1, output=1)) is not None
-
-
-def _hosted_url(endpoint: Endpoint) -> str | None:
-    return None if endpoint.loopback or endpoint.preset.local else endpoint.name
 
 
 @lru_cache

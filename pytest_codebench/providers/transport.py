@@ -5,7 +5,7 @@ import ssl
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import cache
 from typing import Any
@@ -17,6 +17,9 @@ from .faults import Answer, Fault
 
 CONNECT_SECONDS = 5
 LARGEST_ANSWER = 64 << 20
+
+Listener = Callable[[Answer], None] | None
+"""Told each piece of an answer as it arrives, with the status and headers. It must not block."""
 
 
 class OutOfTime(CodebenchError):
@@ -43,11 +46,11 @@ class _Line:
         self.socket: socket.socket | None = None
         self.abandoned = False
 
-    def start(self, url: str, headers: Mapping[str, str], body: bytes | None) -> None:
+    def start(self, url: str, headers: Mapping[str, str], body: bytes | None, on_chunk: Listener) -> None:
         self.heard, self.done, self.body = time.monotonic(), threading.Event(), bytearray()
         self.head: tuple[int, dict[str, str]] = 0, {}
         self.fault: Fault | None = None
-        threading.Thread(target=self._exchange, args=(url, headers, body), daemon=True).start()
+        threading.Thread(target=self._exchange, args=(url, headers, body, on_chunk), daemon=True).start()
 
     def abandon(self) -> None:
         """Hanging up also makes the server stop generating."""
@@ -64,7 +67,7 @@ class _Line:
             if self.abandoned:
                 self.abandon()
 
-    def _exchange(self, url: str, headers: Mapping[str, str], body: bytes | None) -> None:
+    def _exchange(self, url: str, headers: Mapping[str, str], body: bytes | None, on_chunk: Listener) -> None:
         import httpx
 
         method, extensions = "GET" if body is None else "POST", {"trace": self._trace}
@@ -74,6 +77,8 @@ class _Line:
                 for chunk in response.iter_bytes():
                     self.body += chunk
                     self.heard = time.monotonic()
+                    if on_chunk and not self.abandoned:
+                        on_chunk(Answer(*self.head, chunk))
                     if len(self.body) > LARGEST_ANSWER:
                         raise ValueError(f"the answer is larger than the limit of {LARGEST_ANSWER >> 20} MB")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
@@ -100,11 +105,17 @@ def _line(endpoint: Endpoint) -> _Line:
 
 
 def exchange(
-    endpoint: Endpoint, url: str, headers: Mapping[str, str], body: bytes | None, clock: Clock, patience: float
+    endpoint: Endpoint,
+    url: str,
+    headers: Mapping[str, str],
+    body: bytes | None,
+    clock: Clock,
+    patience: float,
+    on_chunk: Listener = None,
 ) -> Answer:
     """POST the body, or GET without one. Silence for `patience` seconds is a Fault. Raises OutOfTime, Cancelled."""
     line = _line(endpoint)
-    line.start(url, headers, body)
+    line.start(url, headers, body, on_chunk)
     try:
         _watch(line, clock, patience)
         if line.fault:

@@ -31,7 +31,9 @@ class Chat:
         finish = next((choice["finish_reason"] for choice in reversed(choices) if choice.get("finish_reason")), None)
         if streamed and (finish in ("error", "insufficient_system_resource") or not (finish or events[-1].get("done"))):
             raise cut_stream()
-        parts = [choice.get("delta") or choice.get("message") or {} for choice in choices or events[0]["choices"][0]]
+        if streamed and not choices:
+            raise cut_stream()
+        parts = [c.get("delta") or c.get("message") or {} for c in choices] if streamed else [choices[0]["message"]]
         texts = {name: "".join(_text(part.get(name)) for part in parts) for name in _TEXTS}
         pieces = _joined_calls(parts) if streamed else parts[0].get("tool_calls") or []
         calls = [Call.read(p.get("id"), p["function"].get("name"), p["function"].get("arguments")) for p in pieces]
