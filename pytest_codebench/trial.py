@@ -20,7 +20,7 @@ from .agents.driving import call, drive, metered
 from .agents.transcript import Transcript
 from .bench import TrialSpec
 from .core.clock import Clock
-from .core.errors import Cancelled, TrialError, UsageError, WorkspaceTooLarge
+from .core.errors import Cancelled, TrialError, UsageError, Violation
 from .core.record import Record, Tally, Verdict
 from .core.sink import Sink
 from .core.text import shorten, slug
@@ -117,8 +117,8 @@ class Trial(ExitStack):
         wanted = (*self.task.requires, *getattr(self.verifier, "requires", ()), *["git"] * self.task.git)
         return self.bench.versions(self.stage, wanted)
 
-    def grader(self, stage: Stage, earlier_work: list[Changes] | None) -> Grader:
-        """Check what the task needs, lay its files and run its setup. Without `earlier_work`, the references' is used."""
+    def grader(self, stage: Stage, earlier_work: list[Changes] | None = None) -> Grader:
+        """Check what the task needs, lay its files and run its setup. `earlier_work` defaults to the references'."""
         self._versions  # noqa: B018
         files = chain_files([*(link.loaded for link in self.spec.earlier), self.spec.loaded], earlier_work)
         start = stage.prepare(trees.merge(files, self.spec.extra), self.sink, self.limits.setup_seconds)
@@ -165,8 +165,8 @@ class Trial(ExitStack):
             self.results[-1] = result = run(contestant.agent, context)
             transcript.output(result.output)
             left = self.stage.collect(workspace)
-        except WorkspaceTooLarge as error:
-            self.facts = self.facts.model_copy(update={"violation": ("workspace-too-large", f"Not graded: {error}.")})
+        except Violation as error:
+            self.facts = self.facts.model_copy(update={"violation": (error.reason, f"Not graded: {error}")})
             left = start
         finally:
             self.stage.discard()

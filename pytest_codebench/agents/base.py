@@ -89,6 +89,8 @@ class Traits:
     """Its requests go through our meter, so budgets hold."""
     key_env: str | None = None
     """The variable with its key, so that the value is kept out of every file."""
+    secret_env: tuple[str, ...] = ()
+    """Other variables to treat likewise."""
     read_paths: tuple[Path, ...] = ()
     network: bool = False
     ignore: tuple[str, ...] = ()

@@ -37,6 +37,10 @@ class Contestant:
         paths = (settings.directory / Path(path).expanduser() for path in settings.read_paths)
         return replace(own, read_paths=(*own.read_paths, *paths), ignore=(*own.ignore, *settings.ignore))
 
+    @property
+    def secret_variables(self) -> list[str | None]:
+        return [self.traits.key_env, self.settings.api_key_env, *self.traits.secret_env]
+
     @cached_property
     def hash(self) -> str:
         shown = self.settings.public()
@@ -140,7 +144,9 @@ def build(settings: AgentSettings, registry: Registry) -> Agent:
 
 def checked(contestant: Contestant, budget: Budget, registry: Registry) -> Contestant:
     """Make sure that the agent can run, and settle its model."""
-    check = contestant.traits.check
+    traits, check = contestant.traits, contestant.traits.check
+    if budget.caps and not (traits.metered or traits.free):
+        raise UsageError(f"agent '{contestant.settings.name}' does not go through our meter, so no budget can hold it")
     return with_model(contestant, check(budget) if check else None, registry)
 
 

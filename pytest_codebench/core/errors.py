@@ -36,8 +36,17 @@ class WorkspaceError(CodebenchError):
     """A file operation was refused: the path leaves the workspace, is missing, or is no regular file."""
 
 
-class WorkspaceTooLarge(CodebenchError):
-    """The workspace outgrew its limit. The agent's work did that, so it is a failure."""
+class Violation(CodebenchError):
+    """The work fails, for this reason, without being graded."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class WorkspaceTooLarge(Violation):
+    def __init__(self, message: str) -> None:
+        super().__init__("workspace-too-large", message)
 
 
 class Cancelled(CodebenchError):

@@ -13,7 +13,7 @@ from ..core.record import Record, TrialKey
 from ..core.sink import Sink
 from ..core.text import printable, shorten
 from ..core.usage import NO_USAGE
-from ..runs.folder import append_records, load_run, new_trial_folder
+from ..runs.folder import append_records, load_run, new_trial_folder, with_folder
 from ..runs.work import load_work
 from ..tasks.suite import LoadedTask
 from ..trial import run_trial, unrun
@@ -48,8 +48,8 @@ def new_sink(case: Case) -> Sink:
 def settle(case: Case, record: Record, sink: Sink | None = None) -> None:
     """Put the record on disk at once, from whichever process or thread made it."""
     state = case.state
-    folder = sink.folder.relative_to(state.folder).as_posix() if sink and sink.folder and sink.folder.exists() else None
-    case.record = record = record.model_copy(update={**dict(case.planned), "folder": folder})
+    record = record.model_copy(update=dict(case.planned))
+    case.record = record = with_folder(record, state.folder, sink.folder if sink else None)
     if record.verdict != "error":
         state.finished[record.key] = record
     try:

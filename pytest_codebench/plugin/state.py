@@ -1,12 +1,10 @@
 """What the parts of the plugin share in one process: the options as checked values, and the run folder."""
 
 import os
-import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
@@ -22,7 +20,7 @@ from ..core.registry import Registry
 from ..core.storage import scratch_folder
 from ..core.text import Redactor, printable
 from ..providers.budget import Budget, Caps
-from ..runs.folder import Run, Shard, load_run
+from ..runs.folder import Run, Shard, load_run, new_run_name
 from ..runs.resume import resumed_settings
 from . import options
 from .suites import Suites
@@ -69,9 +67,7 @@ class State:
         self.suites = Suites(config, self.options.suite, self.given["paths"], self.registry)
         self._check()
         self.contestants = self._contestants()
-        self.redact = Redactor(
-            name for each in self.contestants for name in (each.traits.key_env, each.settings.api_key_env)
-        )
+        self.redact = Redactor(name for each in self.contestants for name in each.secret_variables)
         done = map(Record.model_validate, self.handed.get("done", ())) if not self.resumed else self.resumed.records
         self.finished: dict[TrialKey, Record] = {record.key: record for record in done if record.verdict != "error"}
         """Trials that are not to be run again: those of a resumed run, and our own if a plugin reruns their item."""
@@ -129,10 +125,6 @@ class State:
         specs = self.config.getoption("tx", None) or []
         if specs and not any(map(is_local, specs)) and contestant.settings.model:
             return contestant  # The keys and programs are on the workers.
-        if self.caps != Caps() and not (contestant.traits.metered or contestant.traits.free):
-            raise UsageError(
-                f"agent '{contestant.settings.name}' does not go through our meter, so no budget can hold it"
-            )
         return checked(contestant, Budget(self.caps), self.registry)
 
     @cached_property
@@ -145,9 +137,10 @@ class State:
         """The run folder. A remote worker has a stand-in, from which it sends each trial's files."""
         if self.is_remote or not self.spends:
             return self.cleanup.enter_context(scratch_folder())
-        name = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         chosen = self.handed.get("folder") or self.options.resume or self.options.run_dir
-        return Path(os.path.abspath(self.here / (chosen or self.config.rootpath / ".codebench" / "runs" / name)))
+        return Path(
+            os.path.abspath(self.here / (chosen or self.config.rootpath / ".codebench" / "runs" / new_run_name()))
+        )
 
     @cached_property
     def bench(self) -> Bench:

@@ -15,7 +15,7 @@ import pytest
 from ..bench import TrialSpec
 from ..core.record import Planned, Record
 from ..providers.budget import Caps, Spend
-from ..runs.folder import Shard, append_records, load_run, new_trial_folder
+from ..runs.folder import Shard, append_records, load_run, new_trial_folder, with_folder
 from ..tasks.tree import inside
 from ..trial import unrun
 from .fixtures import CASE
@@ -156,7 +156,7 @@ class ControllerSide:
         if record.key not in self.state.finished:
             folder = new_trial_folder(run, record.key)
             _lay(files, folder)
-            record = record.model_copy(update={"folder": folder.relative_to(run).as_posix() if files else None})
+            record = with_folder(record, run, folder)
             append_records(run, [record])
             vars(report)["codebench"] = record.model_dump(mode="json")
 

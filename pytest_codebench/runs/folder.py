@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -139,6 +140,16 @@ def new_trial_folder(run: Path, key: TrialKey) -> Path:
         count += 1
         path = run / f"{trial_folder(key)}-{count}"
     return path
+
+
+def new_run_name() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
+
+
+def with_folder(record: Record, run: Path, folder: Path | None) -> Record:
+    return record.model_copy(
+        update={"folder": folder.relative_to(run).as_posix() if folder and folder.exists() else None}
+    )
 
 
 def create_run(path: Path, info: RunInfo) -> None:

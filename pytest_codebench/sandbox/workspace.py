@@ -125,13 +125,16 @@ class Workspace:
         env: Mapping[str, str] | None = None,
         max_output: int = MAX_OUTPUT,
         on_output: Callable[[bytes], None] | None = None,
+        until: Callable[[], bool] = bool,
     ) -> Completed:
         """Run a program, or a string with the shell, in the sandbox. Background processes last as long as the
-        workspace's turn does."""
+        workspace's turn does. Once `until` says so, the command is ended as at its deadline."""
         session = self.session
         argv = _shell(command, session) if isinstance(command, str) else [os.fspath(part) for part in command]
         data = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
-        return session.exec(Command(argv, seconds, env or {}, data, max_output, on_output, self._interrupt))
+        return session.exec(
+            Command(argv, seconds, env or {}, data, max_output, on_output, lambda: self._interrupt() or until())
+        )
 
     def relative(self, path: str | os.PathLike[str]) -> str:
         """The path from the workspace's top, with links resolved. Raises WorkspaceError if it leads out."""

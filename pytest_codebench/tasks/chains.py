@@ -27,6 +27,8 @@ def chain_files(chain: Sequence[LoadedTask], work: Sequence[Changes] | None = No
 
     Without `work`, each is taken to be solved by its reference.
     """
+    if chain[-1].task.lesson:
+        chain = chain[-1:]  # It learns from the task before, and starts afresh.
     files: Tree = starting_files(chain[0].task, chain[0].file)
     for at, loaded in enumerate(chain[1:]):
         before = chain[at]

@@ -191,6 +191,8 @@ class Task(Strict, frozen=True):
         for source in (*self.workspace, *self.checks, *self.solution, *(s for each in self.wrong for s in each)):
             if path := source.path or source.patch:
                 yield path
+            elif source.git and Path(source.git).is_absolute():
+                yield Path(source.git)
 
 
 class SuiteFile(Strict, frozen=True):

@@ -138,6 +138,16 @@ def _git_apply(patch: bytes, folder: Path, name: str) -> None:
                 raise TrialError("setup", f"{name} does not apply: {str(error).partition(': ')[2]}") from None
 
 
+def _revision(source: Source) -> str | None:
+    """The commit names the content, wherever the repository is and wherever a branch moves."""
+    from .remote import revision
+
+    try:
+        return revision(source)
+    except TrialError:
+        return source.rev  # The trial will run into it again, and report it.
+
+
 def task_hash(task: Task, file: Path | None = None) -> str:
     """Changes whenever a result could: with the task's meaning and its files' content, not with where they are."""
 
@@ -151,7 +161,7 @@ def task_hash(task: Task, file: Path | None = None) -> str:
     for source in (source for key in ("workspace", "checks", "solution") for source in said.get(key, ())):
         source |= {key: content(source[key]) for key in ("path", "patch") if key in source}
         if "git" in source:
-            source["git"] = ""  # The revision names the content, wherever the repository is.
+            source |= {"git": "", "rev": _revision(Source.model_construct(**source))}
     if isinstance(task.image, Dockerfile):
         said["image"] = content(task.image.dockerfile.parent)
     return digest(said)

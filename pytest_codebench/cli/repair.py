@@ -1,0 +1,95 @@
+"""codebench repair"""
+
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import click
+
+from ..agents.lineup import Lineup, checked
+from ..authoring.patches import copy_checkout, find_commit, find_repository, git, make_patch, repository_task
+from ..bench import Bench, Settings
+from ..core.errors import FileError, UsageError
+from ..core.registry import Registry
+from ..core.storage import scratch_folder
+from ..providers.budget import Budget, Caps
+from ..runs.work import load_work
+from ..tasks.model import Source
+from ..tasks.reading import data_kind, read_rows, read_text
+from ..tasks.sources import starting_files
+from ._repository import checks_for, conclude, repository_options, run_folder, run_once
+
+_COUNT = click.IntRange(1)
+
+
+@click.command()
+@click.option(
+    "--task-file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    required=True,
+    help="What is wrong, in words.",
+)
+@click.option("--agent", required=True, metavar="NAME[@MODEL]")
+@click.option("--model")
+@click.option("--base-url", metavar="URL")
+@click.option("--agent-option", multiple=True, metavar="KEY=VALUE")
+@click.option(
+    "--rounds", type=_COUNT, default=3, show_default=True, help="After a failure, the agent sees it and goes on."
+)
+@click.option("--base", metavar="REV", help="Start from this commit. Default: the files as they are now.")
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The patch. Default: repair.patch in the run folder.",
+)
+@click.option("--max-turns", type=_COUNT)
+@click.option("--agent-timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS")
+@click.option("--max-cost", type=click.FloatRange(0), metavar="USD")
+@repository_options
+def command(**given: Any) -> None:
+    """Have an agent fix your repository in a sandbox, and write a patch for `git apply`. The checkout is not touched.
+
+    Exits as `verify` does. The patch of work that did not pass is written too, for you to look at.
+    """
+    said = SimpleNamespace(**given)
+    repository, folder = find_repository(said.repo), run_folder(said.run_dir)
+    commit = find_commit(repository, said.base or "HEAD")
+    checks = checks_for(repository, pytest=said.pytest, node=said.node, target_tests=said.target_tests)
+    if not (checks.pytest or checks.node or checks.checks or checks.target_tests):
+        raise UsageError(
+            "nothing could show that a repair works: give --target-test or --pytest, or [verify] in codebench.toml"
+        )
+    output = said.output or folder / "repair.patch"
+    if said.output and not output.parent.is_dir():
+        raise UsageError(f"--output: the folder {output.parent} does not exist")
+    registry, budget = Registry(), Budget(Caps(cost=said.max_cost))
+    lineup = Lineup([said.agent], [said.model] if said.model else [], said.base_url, said.agent_option)
+    contestant = checked(lineup.contestants(registry)[0], budget, registry)
+    settings = Settings(said.max_turns, None, said.agent_timeout, said.time_factor, said.rounds)
+    bench = Bench(registry, said.sandbox, contestant.traits.free, settings, budget, (repository, folder))
+    with scratch_folder() as copy:
+        clean = said.base or not git(repository, "status", "--porcelain")
+        base = Source(git=str(repository), rev=commit) if clean else copy_checkout(repository, copy)
+        task = repository_task("repair", _prompt(said.task_file, checks.target_tests), base, checks)
+        record, patch = run_once("repair", repository, task, contestant, bench, folder), b""
+        if record.folder and (work := folder / record.folder / "work.zip").exists():
+            patch = make_patch(starting_files(task), load_work(work).changes)
+    if patch:
+        output.write_bytes(patch)
+    conclude(
+        record,
+        folder,
+        commit if clean else f"{commit}+changes",
+        patch,
+        said.as_json,
+        patch_file=str(output) if patch else None,
+    )
+
+
+def _prompt(file: Path, targets: tuple[str, ...]) -> str:
+    rows = read_rows(file) if data_kind(file) else []
+    text = rows[0].value.get("prompt") if rows and isinstance(rows[0].value, dict) else read_text(file)
+    if not isinstance(text, str) or not text.strip():
+        raise FileError(file, None, "expected a description of what is wrong, or YAML or JSON with a 'prompt'")
+    tests = "".join(f"\n- {target}" for target in targets)
+    return f"{text.strip()}\n\nThese tests must pass. Leave the existing tests as they are.{tests}" if tests else text
