@@ -78,7 +78,7 @@ def generate(output: Path, profile: str, count: int | None, seed: int) -> Genera
         if output.exists() and (not output.is_dir() or any(output.iterdir())):
             raise UsageError(f"--output={output} exists and is not an empty folder: name a new one.")
         tasks = list(draw_tasks(PROFILES[profile], count, seed))
-        files = {f"{task['id']}.task.yaml": _as_yaml(task) for task in tasks}
+        files = {f"{task['id']}.task.yaml": as_yaml(task) for task in tasks}
         _write(output, files | _shared_files(b"".join(files.values())) | _suite_file(profile, count, seed))
     except OSError as error:
         raise UsageError(f"--output={output} cannot be written ({error.strerror}): name another folder.") from error
@@ -89,7 +89,7 @@ def _suite_file(profile: str, count: int, seed: int) -> dict[str, bytes]:
     origin = f"Made by `codebench generate --profile={profile} --count={count} --seed={seed}`."
     defaults = {"checks": "checks", "limits": {"turns": 20, "seconds": 240}}
     suite = {"name": f"generated-{profile}", "description": origin, "scoring": "scored", "defaults": defaults}
-    return {"suite.yaml": _as_yaml(suite)}
+    return {"suite.yaml": as_yaml(suite)}
 
 
 def _shared_files(tasks: bytes) -> dict[str, bytes]:
@@ -130,5 +130,5 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def _as_yaml(value: Values) -> bytes:
+def as_yaml(value: Values) -> bytes:
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=1_000_000).encode()

@@ -77,7 +77,9 @@ def role_of(path: str) -> str:
 
 
 def is_test_material(path: str) -> bool:
-    return looks_like_test(path) or bool(re.search(r"(^|/)(conftest\.py|test\.[cm]?js)$|\.test\.ets$", path))
+    return looks_like_test(path) or bool(
+        re.search(r"(^|/)(conftest\.py|test\.[cm]?js)$|\.(test\.ets|test-d\.ts|tst\.ts)$", path)
+    )
 
 
 def mined_suites(paths: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -25,6 +26,11 @@ _GRAMMARS = {
 }
 FAMILIES = {"TypeScript": "JavaScript", "ArkTS": "JavaScript", "C++": "C"}
 """Languages whose files import each other."""
+
+FUNCTIONS = frozenset(
+    {"function_definition", "function_declaration", "generator_function_declaration", "method_definition"}
+    | {"arrow_function", "function_expression"}
+)
 
 _SCRIPT = """
 (import_statement source: (string) @import) (export_statement source: (string) @import)
@@ -110,10 +116,31 @@ def declared_name(node: "Node") -> str:
     """The name of a function or class. In C it lies at the end of a chain of declarators."""
     if node.type in ("arrow_function", "function_expression") and node.parent and not node.child_by_field_name("name"):
         owner = node.parent
-        return text_of(next(filter(None, map(owner.child_by_field_name, ("name", "left", "key"))), None))
+        name = text_of(next(filter(None, map(owner.child_by_field_name, ("name", "left", "key"))), None))
+        return name if re.fullmatch(r"[\w$.]+", name) else ""
     while inner := node.child_by_field_name("declarator") or node.child_by_field_name("name"):
         node = inner
     return text_of(node) if node.type.endswith("identifier") else ""
+
+
+def ancestors(node: "Node") -> Iterator["Node"]:
+    while node.parent:
+        yield (node := node.parent)
+
+
+def qualified_name(node: "Node") -> str:
+    """With the classes around it. Empty for what has no name, or is local to a function."""
+    around = list(ancestors(node))[::-1]
+    classes = [declared_name(outer) for outer in around if outer.type.startswith("class_")]
+    local = any(outer.type in FUNCTIONS and declared_name(outer) for outer in around)
+    return "" if local or not declared_name(node) else ".".join(filter(None, [*classes, declared_name(node)]))
+
+
+def parameter_names(function: "Node") -> Iterator[str]:
+    listed = function.child_by_field_name("parameters")
+    for parameter in listed.named_children if listed else ():
+        names = (text_of(node) for node in walk(parameter) if node.type.startswith(("identifier", "shorthand")))
+        yield from names if "{" in text_of(parameter)[:1] else islice(names, 1)
 
 
 def read(data: bytes, grammar: str) -> Facts:

@@ -1,0 +1,172 @@
+"""How a project's tests are run, and what must be installed first."""
+
+import ast
+import configparser
+import re
+import shlex
+import tomllib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib import metadata
+from typing import Any
+
+from ...core.errors import UsageError
+from ..scan import Scan
+from ..scan.files import role_of
+from ..scan.resolve import json_object, package_name
+
+_PYTHON_TEST = re.compile(r"(.*/)?(test[^/]*|[^/]*_tests?)\.py")
+_SCRIPT_TEST = re.compile(r"(?!.*(fixture|helper|mock|support|[.-]d\.ts|\.tst\.)).*\.[cm]?[jt]sx?|.*\.(test|spec)\.\w+")
+_JUNIT_RUNNERS = {
+    "vitest": "node_modules/.bin/vitest run --reporter=junit --outputFile={junit} {tests}",
+    "mocha": "node_modules/.bin/mocha --exit --reporter=xunit --reporter-option=output={junit} {tests}",
+}
+_TEST_GROUPS = ("test", "tests", "testing")
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What the user says in place of what would be detected."""
+
+    test_command: str | None = None
+    build_command: str | None = None
+    requirements: tuple[str, ...] = ()
+    setup: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Project:
+    runner: str | None
+    """The verifier's name. None if no tests were found."""
+    command: tuple[str, ...] = ()
+    requirements: tuple[str, ...] = ()
+    setup: tuple[str, ...] = ()
+    build: str | None = None
+
+    def tests_among(self, paths: Iterable[str]) -> list[str]:
+        """The files to give to the runner, without their helpers and data."""
+        pattern = _PYTHON_TEST if self.runner == "pytest" else _SCRIPT_TEST
+        tests = (path for path in paths if role_of(path) == "test")
+        return sorted(path for path in tests if pattern.fullmatch(path) or self._any_language(path))
+
+    def _any_language(self, path: str) -> bool:
+        return self.runner == "junit" and not self.command[0].startswith("node_modules/") and _runnable(path)
+
+    def tests_of(self, scan: Scan, paths: Collection[str]) -> list[str]:
+        """The test files that depend on the paths. If one is reached in a way that the graph misses, all of them."""
+        tests = self.tests_among(scan.files)
+        reached = [scan.affected([path]) for path in paths]
+        if all(not found.isdisjoint(tests) and not any(p.endswith("conftest.py") for p in found) for found in reached):
+            return [path for path in tests if any(path in found for found in reached)]
+        return tests
+
+    @property
+    def environment(self) -> dict[str, Any]:
+        return {"requirements": list(self.requirements), "setup": list(self.setup)}
+
+    def keys(self, tests: Sequence[str]) -> dict[str, Any]:
+        """The keys of a task that these tests grade."""
+        command = [part for word in self.command for part in (tests if word == "{tests}" else [word])]
+        return {"verify": [{self.runner: {"command": command} if command else list(tests)}], **self.environment}
+
+
+def _runnable(path: str) -> bool:
+    name = path.rpartition("/")[2].lower()
+    return bool(re.search("test|spec", name)) and name != "conftest.py"
+
+
+def detect(scan: Scan, given: Overrides) -> Project:
+    python, node = (len(Project(runner).tests_among(scan.files)) for runner in ("pytest", "node"))
+    if "package.json" in scan.files and node > python:
+        project = _node_project(scan)
+    else:
+        project = Project("pytest", requirements=_requirements(scan)) if python else Project(None)
+    if given.test_command is not None:
+        project = replace(project, runner="junit", command=_command(given.test_command))
+    requirements, setup = given.requirements or project.requirements, given.setup or project.setup
+    # An empty value replaces what was detected with nothing.
+    return Project(project.runner, project.command, _filled(requirements), _filled(setup), given.build_command)
+
+
+def _filled(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(filter(None, values))
+
+
+def _command(text: str) -> tuple[str, ...]:
+    with suppress(ValueError):
+        if "{junit}" in text:
+            return tuple(shlex.split(text))
+    raise UsageError("--test-command must have {junit} where the report's path goes, and matching quotes")
+
+
+def _imported(scan: Scan) -> set[str]:
+    return {name for file in (*scan.having("source"), *scan.having("test")) for name in file.facts.imports}
+
+
+def _node_project(scan: Scan) -> Project:
+    said: dict[str, Any] = json_object(scan.text("package.json"))
+    development = said.get("devDependencies") or {}
+    runner = next((name for name in ("jest", *_JUNIT_RUNNERS) if name in development), "node")
+    install = "npm ci" if "package-lock.json" in scan.files else "npm install --no-package-lock"
+    install += " --no-audit --no-fund"
+    if runner in _JUNIT_RUNNERS:
+        return Project("junit", _command(_JUNIT_RUNNERS[runner]), setup=(install,))
+    # Every trial runs the setup, so linters and the like are installed only along with something that is needed.
+    code = [scan.files[path] for path in scan.files if path.endswith("js") and role_of(path) in ("source", "test")]
+    if runner == "jest" or any(package_name(name) in development for file in code for name in file.facts.imports):
+        return Project(runner, setup=(install,))
+    return Project(runner, setup=(f"{install} --omit=dev",) if said.get("dependencies") else ())
+
+
+def _name(requirement: str) -> str:
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
+
+
+def _requirements(scan: Scan) -> tuple[str, ...]:
+    """What the project and its tests need. Of a general `dev` list, only what is imported or extends pytest."""
+    config: dict[str, Any] = {}
+    with suppress(ValueError):
+        config = tomllib.loads(scan.text("pyproject.toml"))
+    own = _name(str(config.get("project", {}).get("name", scan.name)))
+    imported = {_name(re.split("[.:]", name)[0]) for name in _imported(scan)}
+    wanted = [
+        line.strip()
+        for group, lines in (*_in_pyproject(config), *_in_setup_files(scan), *_in_text_files(scan))
+        for line in lines
+        if isinstance(line, str) and (name := _name(line)) not in ("", own, "pytest") and line.strip()[0].isalnum()
+        if group in ("", *_TEST_GROUPS) or (group == "dev" and (name in imported or name.startswith("pytest-")))
+    ]
+    # A task without requirements can import our own environment, where a copy of the project would be the answer.
+    installed = any(_name(each.name or "") == own for each in metadata.distributions())
+    return tuple(dict.fromkeys(wanted or ["pytest"] * installed))
+
+
+def _in_pyproject(config: dict[str, Any]) -> Iterator[tuple[str, Iterable[Any]]]:
+    project, poetry = config.get("project", {}), config.get("tool", {}).get("poetry", {})
+    yield "", project.get("dependencies", ())
+    yield from project.get("optional-dependencies", {}).items()
+    yield from config.get("dependency-groups", {}).items()
+    yield "", sorted(poetry.get("dependencies", {}).keys() - {"python"})
+    yield from ((name, group.get("dependencies", ())) for name, group in poetry.get("group", {}).items())
+
+
+def _in_setup_files(scan: Scan) -> Iterator[tuple[str, Iterable[Any]]]:
+    config = configparser.RawConfigParser()
+    with suppress(configparser.Error):
+        config.read_string(scan.text("setup.cfg"))
+        yield "", config.get("options", "install_requires", fallback="").splitlines()
+        yield from ((name, lines.splitlines()) for name, lines in config.items("options.extras_require"))
+    with suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(scan.text("setup.py"))):
+            if isinstance(node, ast.keyword) and node.arg in ("install_requires", "tests_require", "extras_require"):
+                with suppress(ValueError):  # It is computed, and setup.py is never run.
+                    value = ast.literal_eval(node.value)
+                    yield from value.items() if isinstance(value, dict) else [("", value)]
+
+
+def _in_text_files(scan: Scan) -> Iterator[tuple[str, Iterable[Any]]]:
+    for path in scan.files:
+        if found := re.fullmatch(r"(?:(\w+)[-_/])?requirements(?:[-_/](\w+))?\.txt", path):
+            lines = scan.text(path).splitlines()
+            yield found[1] or found[2] or "", [re.split(r"(?:^|\s)#|\s--|\\$", line)[0] for line in lines]

@@ -1,0 +1,92 @@
+"""`codebench mine`: turn a repository into a suite."""
+
+import shlex
+import textwrap
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..agents.lineup import Lineup, checked
+from ..authoring.mine import SOURCES, Attempt, Overrides, Request, Result, mine
+from ..authoring.scan.graph import counted
+from ..bench import core_count
+from ..core.registry import Registry
+from ..core.text import printable
+from ..providers.budget import Budget
+from ..providers.conversation import ask
+from ._common import bench_options, json_option, print_json
+
+_MODELS = ("openai", "anthropic", "ollama")
+_COUNT = click.IntRange(min=1)
+
+
+@click.command("mine")
+@click.argument("repository", metavar="REPO")
+@click.option("--output", type=click.Path(path_type=Path), required=True, help="A new folder, or one mined before.")
+@click.option("--from", "sources", type=click.Choice(SOURCES), multiple=True, help="Repeatable. Default: all.")
+@click.option("--limit", type=_COUNT, default=Request.limit, show_default=True, help="How many tasks at most.")
+@click.option("--commits", type=_COUNT, default=Request.commits, show_default=True, help="How far back to look.")
+@click.option("--rev", help="The newest commit to use. Default: HEAD.")
+@click.option("--test-command", help="Any runner, with {junit} for its report's path and {tests} for the test files.")
+@click.option("--build-command", help="What checks the patch of the maintainability question.")
+@click.option("--requirement", "requirements", multiple=True, help="A Python package, in place of those detected.")
+@click.option("--setup", multiple=True, help="A shell command to run before the tests, in place of those detected.")
+@click.option("--rewrite", metavar="AGENT[@MODEL]", help="A model that turns commit messages into bug reports.")
+@click.option("--base-url", help="That model's server.")
+@click.option("--concurrency", "jobs", type=click.IntRange(1, 256), default=core_count, help="Default: one a core.")
+@bench_options
+@json_option
+def command(output: Path, rewrite: str | None, base_url: str | None, as_json: bool, **options: Any) -> None:
+    """Write a suite of proven tasks from a repository. REPO is a folder or a git URL."""
+    overrides = Overrides(**{name: options.pop(name) for name in Overrides.__dataclass_fields__})
+    request = Request(output=output, overrides=overrides, rewrite=_model(rewrite, base_url), **options)
+    click.echo("Reading the repository and trying its tests", err=True)
+    result = mine(request, _show)
+    tasks = [attempt for attempt in result.attempts if not attempt.reason]
+    if as_json:
+        said = {
+            "output": str(output),
+            "tasks": counted(each.source for each in tasks),
+            "added": [each.id for each in result.added],
+            "rejected": [each.model_dump() for each in result.attempts if each.reason],
+            "notes": result.notes,
+        }
+        print_json(said)
+    else:
+        click.echo(printable("\n".join(_summary(result, output))))
+    if not tasks:
+        raise click.exceptions.Exit(1)
+
+
+def _model(name: str | None, base_url: str | None) -> Callable[[str], str] | None:
+    if not name:
+        if base_url:
+            raise click.UsageError("--base-url is the server for --rewrite, which is not given")
+        return None
+    registry, budget = Registry(), Budget()
+    [contestant] = Lineup([name], base_url=base_url).contestants(registry)
+    if contestant.settings.agent not in _MODELS:
+        raise click.UsageError(f"--rewrite={name} is no model: give {', '.join(_MODELS)}, or a profile built on one")
+    settings = checked(contestant, budget, registry).settings
+    return lambda question: ask(settings, budget, question)[0]
+
+
+def _show(attempt: Attempt) -> None:
+    if attempt.reason not in ("no-source-change", "no-test-change"):  # Most commits, and told without a test run.
+        click.echo(f"{attempt.source:9}  {attempt.reason or 'kept':17}  {attempt.id}", err=True)
+    if attempt.reason == "error":
+        click.echo(printable(textwrap.indent(attempt.detail, "    ")), err=True)
+
+
+def _summary(result: Result, output: Path) -> Iterator[str]:
+    yield from (f"Note: {note}" for note in result.notes)
+    for source in SOURCES:
+        if reasons := counted(each.reason or "" for each in result.attempts if each.source == source):
+            kept, added = reasons.pop("", 0), sum(each.source == source for each in result.added)
+            why = ", ".join(f"{reason} {count}" for reason, count in reasons.items())
+            yield f"{source}: {kept} tasks, {added} new" + (f"; rejected: {why}" if why else "")
+    yield f"Each rejection's cause is in {output / 'mining.json'}"
+    if any(not attempt.reason for attempt in result.attempts):
+        yield f"Run the tasks with: pytest --agent=NAME --suite={shlex.quote(str(output))}"
