@@ -1,0 +1,201 @@
+"""One trial's door to its model. The program holds a throw-away token; the key, the meter and the limits stay here."""
+
+import hmac
+import secrets
+import socket
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from http.client import HTTPMessage
+from typing import Any, Protocol
+
+from ..core.clock import Clock
+from ..core.errors import Cancelled, TrialError
+from ..core.record import Stop
+from ..core.text import Redactor
+from ..core.usage import Usage
+from .budget import Budget, UsedUp
+from .client import Client, Order
+from .faults import Answer, Fault
+from .gateway_http import Connection, Refused, Server
+from .gateway_request import ProgramRequest
+from .transport import OutOfTime
+from .wires import WIRES
+from .wires.base import Reply
+
+LAST_REPLY_SECONDS = 2
+
+_STOPS: dict[str, Stop] = {"overflow": "context-overflow", "refusal": "refusal"}
+
+
+class Recorder(Protocol):
+    """What the gateway needs of a transcript."""
+
+    tools: list[str]
+
+    def system(self, text: str) -> None: ...
+
+    def tool_result(self, call_id: str, text: str) -> None: ...
+
+    def reply(
+        self,
+        text: str,
+        calls: Sequence[tuple[str, str, Mapping[str, Any]]],
+        usage: Usage,
+        *,
+        reasoning: str,
+        truncated: bool,
+        seconds: float,
+    ) -> None: ...
+
+
+@dataclass(frozen=True)
+class Allowance:
+    model: str
+    budget: Budget
+    clock: Clock
+    turns: int
+    seconds: float
+    max_tokens: int | None = None
+
+
+class Gateway:
+    def __init__(self, listener: socket.socket, client: Client, allowance: Allowance, recorder: Recorder) -> None:
+        self.client, self.allowance, self.recorder = client, allowance, recorder
+        self.url = "http://{}:{}".format(*listener.getsockname())
+        self.token = f"codebench-{secrets.token_hex(16)}"
+        self.requests = 0
+        self.abandoned = 0
+        """Replies that we hung up on, whose tokens nobody told us."""
+        self.text = ""
+        """The last thing that the model said."""
+        wires = ("messages",) if client.endpoint.wire == "messages" else ("chat", "responses")
+        self._routes = {f"POST /v1{WIRES[wire].path}": wire for wire in wires}
+        self._redact = Redactor([client.endpoint.key_env])
+        self._turns = self._waiting = self._breaks = 0
+        self._broke_at: float | None = None
+        self._halt: Stop | Exception | None = None
+        self._last: Reply | Exception | None = None
+        self._open_calls: set[str] = set()
+        self._lock = threading.RLock()
+        self._server = Server(listener, self._serve)
+
+    def over(self) -> bool:
+        """Whether to end the program. At the deadline, a request in flight first shows whose delay that was."""
+        return bool(self._halt) or (not self._waiting and self.allowance.clock.remaining <= 0)
+
+    def close(self) -> None:
+        with self.allowance.clock.paused():
+            self._server.close(LAST_REPLY_SECONDS, self.allowance.clock.cancel)
+
+    def outcome(self) -> Stop | None:
+        """Why the program ended, if the model or a limit was the cause. Raises TrialError if the provider was."""
+        last = self._halt or self._last
+        if isinstance(last, Fault) and last.kind == "rejected" and not self._turns:
+            raise self.client.give_up(last, self.allowance.model, self.allowance.budget)
+        if isinstance(last, Fault):
+            return _STOPS.get(last.kind, "error")
+        if isinstance(last, Exception):
+            raise last
+        return _STOPS.get(last.end) if isinstance(last, Reply) else last
+
+    def _serve(self, peer: socket.socket) -> None:
+        connection = Connection(peer, self._redact)
+        with connection.file:
+            try:
+                route, headers = connection.head()
+                wire = self._wire(route, headers)
+                request = ProgramRequest(wire, headers, connection.body(headers), self.client.endpoint.preset.cap_field)
+                answer = self._answer(request, connection) if self._admit(request) else None
+            except Refused as refusal:
+                answer = refusal.answer
+            connection.finish(answer)
+
+    def _wire(self, route: str, headers: HTTPMessage) -> str:
+        tokens = (headers.get(name, "").removeprefix("Bearer ") for name in ("authorization", "x-api-key", "api-key"))
+        if not any(hmac.compare_digest(token.encode(errors="replace"), self.token.encode()) for token in tokens):
+            raise Refused(401, "that is not this trial's token")
+        if route not in self._routes:
+            raise Refused(404, f"only these are served: {', '.join(self._routes)}")
+        return self._routes[route]
+
+    def _admit(self, request: ProgramRequest) -> bool:
+        """Take the tools' results from a request, and see whether the agent has a turn left."""
+        allowance = self.allowance
+        with self._lock:
+            self.requests += 1
+            self.recorder.tools = list(dict.fromkeys([*self.recorder.tools, *request.tools]))
+            for key in [key for key in request.results if key in self._open_calls]:
+                self._open_calls.remove(key)
+                self.recorder.tool_result(key, request.results[key])
+            if self._broke_at is not None:  # The program's wait before its own retry.
+                allowance.clock.refund(max(0, self._broke_at - allowance.clock.remaining))
+                self._broke_at = None
+            if allowance.clock.remaining <= 0 or self._turns >= allowance.turns:
+                self._halt = self._halt or ("timeout" if self._turns < allowance.turns else "max-turns")
+            if not self._halt:
+                self._turns += 1
+                self._waiting += 1
+            return not self._halt
+
+    def _answer(self, request: ProgramRequest, connection: Connection) -> Answer | None:
+        try:
+            reply, answer = self._send(request, connection)
+            self._record(reply)
+            return answer
+        except RecursionError:
+            raise Refused(400, "the body is nested too deeply") from None
+        except Exception as error:
+            self._failed(error, connection)
+            return error.answer if isinstance(error, Fault) else None
+        finally:
+            with self._lock:
+                self._waiting -= 1
+
+    def _send(self, request: ProgramRequest, connection: Connection) -> tuple[Reply, Answer]:
+        allowance, caps = self.allowance, self.allowance.budget.caps
+        lengths = [length for length in (request.max_tokens, allowance.max_tokens) if length]
+        capped = bool(lengths) or caps.cost is not None or caps.tokens is not None
+        connection.hide_usage = ask_usage = request.lacks_usage and "stream_options" not in self.client.refused
+        order = Order(
+            WIRES[request.wire],
+            allowance.model,
+            lambda length: request.upstream(allowance.model, length if capped else None, ask_usage=ask_usage),
+            min(lengths, default=self.client.endpoint.preset.max_tokens),
+            patience=allowance.seconds,
+            headers=request.headers,
+            on_chunk=connection.pass_on,
+            repeatable=connection.restart,
+        )
+        try:
+            return self.client.send(order, allowance.budget, allowance.clock)
+        except Fault as fault:
+            if not (ask_usage and "stream_options" in fault.said and connection.restart()):
+                raise
+        self.client.refused.add("stream_options")
+        return self._send(request, connection)
+
+    def _record(self, reply: Reply) -> None:
+        calls, cut = [(call.id, call.name, call.arguments) for call in reply.calls], reply.end == "cut-off"
+        with self._lock:
+            self._last, self._breaks, self.text = reply, 0, self._redact(reply.text) or self.text
+            self._open_calls |= {call.id for call in reply.calls}
+            self.recorder.reply(
+                reply.text, calls, reply.usage, reasoning=reply.reasoning, truncated=cut, seconds=reply.seconds
+            )
+
+    def _failed(self, error: Exception, connection: Connection) -> None:
+        """The program hears of a fault that it may overcome, and of a stream that broke. Anything else ends it."""
+        if isinstance(error, UsedUp) and error.usage:
+            self._record(Reply(usage=error.usage))
+        with self._lock:
+            self._turns -= not (isinstance(error, Fault) and error.kind == "bad-call")
+            if broke := isinstance(error, TrialError) and error.temporary and connection.begun:
+                self._breaks, self._broke_at = self._breaks + 1, self.allowance.clock.remaining
+            if isinstance(error, OutOfTime | Cancelled):
+                self.abandoned += 1
+            elif isinstance(error, Fault) or (broke and self._breaks <= self.client.endpoint.options.retries):
+                self._last = error
+                self.recorder.system(str(error))
+            else:
+                self._halt = self._halt or error
