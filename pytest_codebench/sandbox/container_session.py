@@ -26,7 +26,8 @@ MAX_IMAGE_FOLDER = 8 << 30
 # As the first process the shell cannot be killed from inside, and while it waits it reaps orphans.
 _IDLE = "while :; do sleep 86400; done"
 # Variables come in one variable, since anyone on this machine can read a command line.
-_START = 'echo $$ >"$0"; eval "$CODEBENCH_SETTINGS" || exit 126; unset CODEBENCH_SETTINGS; exec "$@"'
+_START = """echo $$ >"$0"; eval "$CODEBENCH_SETTINGS" || exit 126; unset CODEBENCH_SETTINGS
+command -v -- "$1" >/dev/null && exec "$@"; echo "$1: No such program in the image" >&2; exit 127"""
 _PUT = 'rm -rf -- "$@" && tar -xmof -'
 _READ = '[ -e "$0" ] || exit 66; [ -f "$0" ] && head -c "$1" "$0" 2>/dev/null'
 _SEND_LISTENER = """

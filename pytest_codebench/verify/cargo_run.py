@@ -1,0 +1,51 @@
+"""`cargo: [paths]`: a Rust package's integration tests. Its unit tests live in the files that an agent edits."""
+
+import re
+import time
+from typing import Any
+
+from ..sandbox.workspace import Workspace
+from ..tasks import tree as trees
+from . import foreign, trust
+from .base import Evidence, Outcome, Result, VerifyContext
+
+_OURS = ("tests", "Cargo.toml", "Cargo.lock", "build.rs", ".cargo", "rust-toolchain", "rust-toolchain.toml")
+_TARGET = re.compile(r"tests/([^/]+)(?:/main)?\.rs")
+_OUTCOMES: dict[str, Outcome] = {"ok": "passed", "failed": "failed", "ignored": "skipped"}
+_LOGGED = re.compile(r"^(ok|failed|ignored)\b.* (\S+)$", re.MULTILINE)
+# A failed `assert!` quotes its source.
+_NOISE = re.compile(r"(?<=assertion failed): .*|^note: run with `RUST_BACKTRACE.*", re.MULTILINE)
+
+
+class CargoVerifier:
+    requires = ("cargo",)
+
+    def __init__(self, argument: Any) -> None:
+        self.paths = foreign.paths_of(argument)
+
+    def verify(self, context: VerifyContext) -> Evidence:
+        workspace = context.open(trust.restored(context, lambda path: trees.matches(path, _OURS)))
+        targets = (_TARGET.fullmatch(path) for path in sorted(context.original) if foreign.selected(path, self.paths))
+        deadline = time.monotonic() + context.seconds
+        return Evidence.combined(_run(workspace, target[0], target[1], deadline) for target in targets if target)
+
+
+def _run(workspace: Workspace, file: str, target: str, deadline: float) -> Evidence:
+    # The log file is the only report of stable Rust that does not share stdout with the solution.
+    report = f"{workspace.session.temp}/{foreign.new_name()}"
+    argv = ["cargo", "test", "--offline", "--message-format=short", f"--test={target}", "--", "--logfile", report]
+    done = workspace.run(argv, seconds=deadline - time.monotonic())
+    try:
+        logged = _LOGGED.findall(foreign.read_report(workspace, report).decode(errors="replace"))
+    except ValueError:
+        logged = []
+    parts = re.split(r"^---- (\S+) stdout ----$", done.stdout.rpartition("\nfailures:\n")[0], flags=re.MULTILINE)
+    said = {name: _NOISE.sub("", text) for name, text in zip(parts[1::2], parts[2::2], strict=True)}
+    results = [
+        (f"{file}::{name}", Result(outcome=_OUTCOMES[word], message=foreign.cause(said.get(name, ""), workspace)))
+        for word, name in logged
+    ]
+    if done.code != 0 or not results:
+        why = foreign.cause(f"cargo test {foreign.ending(done)}\n{foreign.complaints(done.stderr)}", workspace)
+        results += [] if "\ntest result: " in done.stdout else foreign.unloaded(file, why).results.items()
+    return Evidence.of(results, timed_out=done.timed_out, log=done.output)

@@ -1,0 +1,97 @@
+"""`go: [folders]`: `go test`, in every package below those folders."""
+
+import json
+import posixpath
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..core.process import Completed
+from ..core.storage import cached_folder
+from ..core.text import digest
+from ..sandbox.workspace import Workspace
+from ..tasks import tree as trees
+from ..tasks.tree import Tree
+from . import foreign, trust
+from .base import Evidence, Outcome, Result, VerifyContext
+
+_CACHE = ".gocache"
+_OURS = re.compile(r"(.*/)?(.*_test\.go|go\.(mod|sum|work)|(testdata|vendor)/.*)")
+_TEST_FILE = re.compile(r"(?!(.*/)?(testdata|vendor)/).*_test\.go")
+_OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_FRAME = re.compile(r"\s*(===|---) [A-Z]+")
+# The last file of the external test package runs last.
+_CANARY = 'package {package}_test\n\nimport "testing"\n\nfunc {name}(t *testing.T) {{ t.Fail() }}\n'
+
+
+class GoVerifier:
+    requires = ("go",)
+
+    def __init__(self, argument: Any) -> None:
+        self.paths = tuple(posixpath.normpath(path.removesuffix("...")) for path in foreign.paths_of(argument))
+
+    def verify(self, context: VerifyContext) -> Evidence:
+        canary, packages = f"Test_{foreign.new_name()}", dict(self._packages(context))
+        canaries = {
+            trees.inside(f"{folder}/zzzz_test.go"): trees.file_entry(_CANARY.format(package=package, name=canary))
+            for folder, package in packages.items()
+        }
+        files = trust.restored(context, lambda path: bool(_OURS.fullmatch(path)))
+        workspace = context.open(trees.merge(files, {_CACHE: None, **_warm_cache(context), **canaries}))
+        deadline = time.monotonic() + context.seconds
+        return Evidence.combined(_run(workspace, folder, canary, deadline) for folder in sorted(packages))
+
+    def _packages(self, context: VerifyContext) -> Iterator[tuple[str, str]]:
+        for path, entry in context.original.items():
+            wanted = _TEST_FILE.fullmatch(path) and foreign.selected(path, self.paths)
+            if wanted and (clause := re.search(rb"^(?:\xef\xbb\xbf)?package\s+(\w+)", entry.read(), re.MULTILINE)):
+                yield posixpath.dirname(path) or ".", clause[1].decode().removesuffix("_test")
+
+
+def _warm_cache(context: VerifyContext) -> Tree:
+    """The compiled standard library, which takes ten times as long as most tests. No agent's code goes into it."""
+    if context.task.workdir:
+        return {}
+    files = {"go.mod": "module warm\n", "warm_test.go": _CANARY.format(package="warm", name="Test")}
+    workspace = context.open({path: trees.file_entry(text) for path, text in files.items()})
+
+    def build(folder: Path) -> None:
+        _go_test(workspace, ".", context.task.limits.setup_seconds)
+        trees.write({path: entry for path, entry in workspace.files().items() if trees.under(path, _CACHE)}, folder)
+
+    toolchain = workspace.run(["go", "env", "GOVERSION", "GOROOT", "GOARCH", "CGO_ENABLED"]).stdout
+    return trees.scan(cached_folder("go", digest(toolchain), build))
+
+
+def _go_test(workspace: Workspace, folder: str, seconds: float) -> Completed:
+    argv = ["go", "test", "-C", f"./{folder}", "-json", "-vet=off", "-count=1"]
+    env = {"GOCACHE": f"{workspace.session.root}/{_CACHE}"}
+    return workspace.run(argv, seconds=seconds, env=env, max_output=foreign.MAX_REPORT)
+
+
+def _run(workspace: Workspace, folder: str, canary: str, deadline: float) -> Evidence:
+    done = _go_test(workspace, folder, deadline - time.monotonic())
+    said: defaultdict[str, list[str]] = defaultdict(list)
+    outcomes: list[tuple[str, Outcome]] = []
+    for line in done.stdout.split("\n"):
+        with suppress(ValueError):
+            event = json.loads(line)
+            if event["Action"] in _OUTCOMES and "Test" in event:
+                outcomes.append((event["Test"], _OUTCOMES[event["Action"]]))
+            elif not _FRAME.match(output := event.get("Output", "")):
+                said[event.get("Test", "")].append(output)
+    texts = {name: foreign.cause("".join(lines), workspace) for name, lines in said.items()}
+    results = Evidence.of(
+        (name, Result(outcome=outcome, message=texts.get(name, "") if outcome == "failed" else ""))
+        for name, outcome in outcomes
+    ).results
+    outside = foreign.cause(done.stderr, workspace) or texts.get("", "")
+    why = f"go test {foreign.ending(done)} before its last test\n{outside}"
+    log = foreign.log_of("".join(line for lines in said.values() for line in lines) + done.stderr)
+    return Evidence.combined(
+        [foreign.believed(folder, results, canary, why), Evidence(timed_out=done.timed_out, log=log)]
+    )
