@@ -12,6 +12,10 @@ from .tools import MOST_FILES, visible
 LONGEST_LISTING = 60_000
 _PATH = r"[\w.@\[\]()/+-]*[\w\])]\.[A-Za-z]\w*|(?:[\w.-]+/)*(?:Makefile|Dockerfile|LICENSE|\.\w[\w.-]*)"
 _LABEL = re.compile(rf"(?i)[\s#*`>]*(?:\d+\.\s)?(?:(?:file(?:name)?|path)[*\s]*:)?[\s*`]*({_PATH})[\s*`:]*")
+_MENTION = re.compile(
+    r"[\w./-]{1,200}\.(?:py|[cm]?[jt]sx?|go|rs|java|c|cpp|h|rb|sh|sql|html|css|md|txt|json|ya?ml|toml)\b"
+)
+_NOT_FILES = ("sh", "bash", "shell", "console", "output")
 _FENCE = re.compile(r"( {0,3})(`{3,}|~{3,})([^`]*)")
 
 
@@ -43,7 +47,7 @@ def apply_reply(text: str, prompt: str, workspace: Workspace) -> list[str]:
             raise WorkspaceError("a diff needs the lines '--- a/PATH' and '+++ b/PATH', then hunks that start with @@")
         elif named:
             changes[workspace.relative(named[1])] = body
-        else:
+        elif info not in _NOT_FILES:
             unnamed.append((label, body))
     if unnamed and not changes:
         changes[workspace.relative(_meant(unnamed[0][0], prompt, workspace))] = unnamed[0][1]
@@ -78,15 +82,15 @@ def _blocks(text: str) -> Iterator[tuple[str, str, str]]:
             body.append(inner.removeprefix(fence[1]) + "\n")
         else:
             raise WorkspaceError("a code block is not closed")
-        yield label, fence[3].strip(), "".join(body)
+        yield label[-300:], fence[3].strip()[:300], "".join(body)
         label = ""
 
 
 def _meant(label: str, prompt: str, workspace: Workspace) -> str:
     """The file for a block without a name, where only one can be meant."""
     files = visible(workspace.files())
-    mentioned = re.findall(rf"(?<![\w.])(?:{_PATH})(?![\w(])", prompt)
-    for names in (re.findall(rf"`({_PATH})`", label), [name for name in mentioned if name in files], mentioned, files):
+    mentioned = _MENTION.findall(prompt)
+    for names in (_MENTION.findall(label), [name for name in mentioned if name in files], mentioned, files):
         if len(set(names)) == 1:
             return str(names[0])
     raise WorkspaceError("put each file's path on the line above its code block")

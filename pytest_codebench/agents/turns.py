@@ -36,6 +36,7 @@ class Turns:
         limits = context.limits
         self.conversation = Conversation(client, model, system, offered, limits.max_tokens, limits.seconds)
         self.conversation.say(context.prompt if tools else with_files(context.prompt, context.workspace))
+        self.cap = self.conversation.max_tokens
         self.transcript.tools = list(self.tools)
         self.transcript.system(system)
         self.replies: list[Reply] = []
@@ -138,6 +139,7 @@ class Turns:
         found = {
             "tool-calls-as-text": idle and _CALL_AS_TEXT.search(self.replies[-1].text),
             "tools-not-seen": idle and sizes and len(conversation.system) / 8 < sizes[0] < least,
+            "reply-cap-lowered": conversation.max_tokens < self.cap,
             "context-cut": any(later < earlier for earlier, later in pairwise(sizes)),
         }
         return tuple(name for name, seen in found.items() if seen)

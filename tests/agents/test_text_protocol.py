@@ -20,11 +20,12 @@ FILES = {"a.py": "x = 1\ny = 2\nx = 1\n", "b.py": "z = 3\n"}
             "--- a/b.py\n+++ /dev/null\n@@\n-z = 3\n--- /dev/null\n+++ b/c.py\n@@\n+new\n",
             {"b.py": None, "c.py": "new\n"},
         ),
+        ("Just run:\n```bash\npytest\n```", {}),
         ("Nothing needs to change.", {}),
     ],
 )
 def test_files_and_diffs_are_applied(loop, reply, changed):
-    ran = loop.run([reply], FILES, options=TEXT, prompt="Fix b.py, e.g. with os.getcwd().")
+    ran = loop.run([reply], FILES, options=TEXT, prompt="Fix b.py, e.g. with os.path.")
     assert ran.files == {name: text for name, text in (FILES | changed).items() if text is not None}
     assert (ran.result.stop, len(ran.requests), ran.requests[0].tools) == ("done", 1, [])
 

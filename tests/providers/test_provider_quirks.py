@@ -2,6 +2,8 @@
 
 import json
 import socket
+import ssl
+import subprocess
 import threading
 import time
 from email.utils import formatdate
@@ -80,6 +82,7 @@ def test_the_caps_name_switches_once_and_for_all_trials(loop):
 def test_a_cap_that_the_server_refuses_is_lowered(loop, said):
     ran = loop.run(lambda request: error(400, said) if request.body["max_tokens"] > 4096 else "Hi")
     assert (ran.result.stop, ran.requests[-1].body["max_tokens"]) == ("done", 4096)
+    assert "reply-cap-lowered" in ran.result.notes
 
 
 @pytest.mark.parametrize(
@@ -201,6 +204,24 @@ def test_cancelling_hangs_up_on_a_kept_connection(loop):
     with pytest.raises(Cancelled):
         loop.run(script, clock=clock, seconds=200)
     assert loop.server.hung_up.wait(5)
+
+
+@pytest.mark.integration
+def test_tls_is_verified_and_can_be_hung_up_on(loop, need, tmp_path, monkeypatch):
+    pem, context = tmp_path / "own.pem", ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([need("openssl"), "req", "-x509", "-nodes", *subject, "-keyout", pem, "-out", pem], check=True)
+    context.load_cert_chain(pem)
+    server = loop.serve([Stall(), "Hi"])
+    accept = server.get_request
+    server.get_request = lambda: (context.wrap_socket(accept()[0], server_side=True), None)
+    secure = settings(server.url.replace("http", "https"), options={"stall_seconds": 2})
+    with pytest.raises(TrialError, match="CERTIFICATE_VERIFY_FAILED"):
+        ask(secure, Budget(), "Hello?")
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    monkeypatch.setattr(transport, "_trusted", transport._trusted.__wrapped__)
+    assert ask(secure, Budget(), "Hello?")[0] == "Hi"
+    assert server.hung_up.wait(5)
 
 
 def test_a_dead_endpoint_is_found_once_for_the_whole_run(loop):
@@ -370,6 +391,7 @@ def test_the_time_spent_on_replies_is_kept_for_tokens_a_second(loop):
 def test_streams_may_have_a_mark_comments_crlf_and_data_on_several_lines(loop):
     text = '\ufeff: hello\r\n\r\ndata:{"choices": [{"delta":\r\ndata: {"content": "Hi"}}]}\r\n\r\ndata: [DONE]\r\n\r\n'
     assert loop.run([Raw(200, text)]).result.output == "Hi"
+    assert loop.run([stream("ping", chunk("stop", content="Hi"))]).result.output == "Hi"
 
 
 def test_a_stream_left_open_after_its_end_is_whole(loop):

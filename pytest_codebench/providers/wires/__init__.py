@@ -52,14 +52,17 @@ def _events(body: bytes) -> tuple[list[Any], bool]:
     body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
     lines = body.splitlines() if body.startswith(b"{") else re.findall(rb"(?m)^(?:data|error): ?(.*\S)", body)
     events: list[Any] = []
-    pending = b""  # An event's data may take several lines.
+    pending: list[bytes] = []  # An event's data may take several lines.
     for line in lines:
-        event = {"done": True} if line == b"[DONE]" else _parsed(pending + line)
-        if isinstance(event, str):
-            pending += line
-        elif line != b"[DONE]" or not pending:
-            events.append(event)
-            pending = b""
+        if line == b"[DONE]":
+            events.append({"done": True})
+        elif pending or line.startswith((b"{", b"[")):  # All else only keeps the connection alive.
+            pending.append(line)
+            if not isinstance(event := _parsed(b"".join(pending)), str):
+                events.append(event)
+                pending = []
+            elif len(pending) > 200:
+                break
     if pending:
         raise cut_stream()
     return events, True
