@@ -9,13 +9,14 @@ from ..reports import markdown
 from ..reports.files import add_to_step_summary
 from ..runs.folder import load_run
 from ..runs.gates import Gates
+from ._common import json_option
 
 
 @click.command("compare")
 @click.argument("baseline", type=click.Path(path_type=Path))
 @click.argument("candidate", type=click.Path(path_type=Path))
 @click.option("--max-regressions", type=int, help="How many tasks may be lost. Default: 0 in small suites, else any.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option
 def command(baseline: Path, candidate: Path, max_regressions: int | None, as_json: bool) -> None:
     """Compare two runs task by task. Exits 1 if CANDIDATE is worse, has lost too many tasks or is incomplete."""
     gate = Gates(None, load_run(baseline), max_regressions).decide(load_run(candidate))

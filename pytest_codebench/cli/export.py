@@ -1,7 +1,6 @@
 """`codebench export`: a run as portable evidence."""
 
 import hashlib
-import json
 from pathlib import Path
 
 import click
@@ -10,6 +9,7 @@ from ..reports import dashboard
 from ..runs import words
 from ..runs.bundle import UNSIGNED, export, subject_of
 from ..runs.folder import load_run
+from ._common import json_option, print_json
 
 
 @click.command("export")
@@ -17,7 +17,7 @@ from ..runs.folder import load_run
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The ZIP file to write.")
 @click.option("--commit", help="Bind the bundle to this commit hash.")
 @click.option("--patch", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Bind it to this patch.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option
 def command(run: Path, output: Path, commit: str | None, patch: Path | None, as_json: bool) -> None:
     """Pack a run's evidence, without keys or local paths, for `codebench gate` to check anywhere."""
     packed = export(load_run(run), output, subject_of(commit, patch), dashboard.render)
@@ -25,6 +25,6 @@ def command(run: Path, output: Path, commit: str | None, patch: Path | None, as_
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     if as_json:
         facts = {"output": str(output), "sha256": sha256, "trials": len(packed.records), "subject": packed.info.subject}
-        click.echo(json.dumps({**facts, "signed": False}, indent=1))
+        print_json({**facts, "signed": False})
     else:
         click.echo(f"Wrote {words.plural(len(packed.records), 'trial')} to {output}\nSHA-256: {sha256}\n{UNSIGNED}")

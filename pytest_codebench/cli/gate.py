@@ -1,6 +1,5 @@
 """`codebench gate`: decide from a bundle."""
 
-import json
 import sys
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from ..runs import words
 from ..runs.bundle import UNSIGNED, Refused, open_bundle, subject_of
 from ..runs.folder import load_run
 from ..runs.gates import GateResult, Gates
+from ._common import json_option, print_json
 
 _CODES = {"pass": 0, "fail": 1, "insufficient": 3, "error": 4}
 
@@ -23,7 +23,7 @@ _CODES = {"pass": 0, "fail": 1, "insufficient": 3, "error": 4}
 @click.option("--fail-under", type=float, help="The lowest score or pass rate that passes, from 0 to 1.")
 @click.option("--baseline", type=click.Path(path_type=Path), help="A run or results.jsonl not to be worse than.")
 @click.option("--max-regressions", type=int, help="How many of the baseline's tasks may be lost.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option
 def command(
     bundle: Path,
     commit: str | None,
@@ -47,7 +47,7 @@ def command(
         result, subject = GateResult(verdict="error", failures=(words.line(f"{bundle} is refused: {error}"),)), {}
     add_to_step_summary(markdown.render_gate(result))
     if as_json:
-        click.echo(json.dumps({**result.model_dump(mode="json"), "subject": subject, "signed": False}, indent=1))
+        print_json({**result.model_dump(mode="json"), "subject": subject, "signed": False})
     else:
         about = (words.line(f"Bound to {name} {value}") for name, value in subject.items())
         click.echo("\n".join([*about, *result.lines, *[UNSIGNED] * result.passed]))

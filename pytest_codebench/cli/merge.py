@@ -1,20 +1,19 @@
 """`codebench merge`: one run from its shards."""
 
-import shutil
 from pathlib import Path
 
 import click
 
-from ..reports import terminal
 from ..reports.files import write_reports
 from ..runs.folder import load_run
 from ..runs.merge import merge
+from ._common import json_option, print_run
 
 
 @click.command("merge")
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="The new run folder.")
-@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+@json_option
 def command(runs: tuple[Path, ...], output: Path, as_json: bool) -> None:
     """Join the shards of a run. Gaps, duplicates and unlike runs are refused."""
     run = merge([load_run(path) for path in runs], output)
@@ -22,5 +21,5 @@ def command(runs: tuple[Path, ...], output: Path, as_json: bool) -> None:
     if as_json:
         click.echo((output / "summary.json").read_bytes(), nl=False)
     else:
-        click.echo(terminal.render(run, width=shutil.get_terminal_size().columns, color=False))
+        print_run(run)
         click.echo(f"\nReport: {output / 'report.html'}")

@@ -24,6 +24,7 @@ class Progress:
     """
 
     LIVE_AFTER = 3.0
+    TICK = 1.0
     LOG_EVERY = 30.0
 
     def __init__(self, planned: Callable[[], int], running: Callable[[], int] | None = None) -> None:
@@ -111,7 +112,7 @@ class Progress:
         while not stop.is_set():
             with self.lock:
                 self._draw()
-            stop.wait(1)
+            stop.wait(self.TICK)
 
     def _draw(self) -> None:
         if self.planned():

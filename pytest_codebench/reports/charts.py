@@ -34,6 +34,11 @@ class Scatter:
     frontier: list[Point]
     """Those that nothing cheaper matches."""
 
+    def covered_by(self, point: Point) -> list[int]:
+        """The ranks whose marks lie under this one's."""
+        near = [other.rank for other in self.points if math.dist(other[1:3], point[1:3]) < 0.04]
+        return near[1:] if near[0] == point.rank else []
+
 
 def scatter(groups: Sequence[Group]) -> Scatter | None:
     """Results against cost; where no price is known, against tokens or time."""

@@ -1,6 +1,8 @@
 """report.html: one file, with no scripts and nothing to fetch."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,7 +11,8 @@ from typing import NamedTuple
 import jinja2
 
 from ..core.record import Planned, Record, TrialKey
-from ..core.text import printable, shorten
+from ..core.storage import cache_home
+from ..core.text import digest, printable, shorten
 from ..runs import words
 from ..runs.folder import Run
 from ..runs.gates import GateResult
@@ -38,6 +41,8 @@ class Panel(NamedTuple):
 class Cell(NamedTuple):
     verdict: str
     text: str
+    part: int
+    """How many in a hundred tests a failure passed."""
     panel: Panel | None
 
 
@@ -63,7 +68,8 @@ def render(run: Run, gate: GateResult | None = None, summary: Summary | None = N
     panels = {panel.record.key: panel for panel in _panels(run)}
     records, plans = {record.key: record for record in run.records}, grouped(run.plan, lambda trial: trial.suite)
     suites = grouped(tables.ranked(summary.groups), lambda group: group.suite)
-    return template("dashboard.html").render(
+    page = _environment().get_template("dashboard.html")
+    return page.render(
         run=run,
         summary=summary,
         gate=gate,
@@ -101,9 +107,11 @@ def _board(
 
 def _cell(record: Record | None, panel: Panel | None) -> Cell:
     if record is None:
-        return Cell("unfinished", "unfinished", None)
+        return Cell("unfinished", "unfinished", 0, None)
     counted = record.tests.total > 1 and record.verdict in ("pass", "fail")
-    return Cell(record.verdict, f"{record.tests.passed}/{record.tests.total}" if counted else record.verdict, panel)
+    text = f"{record.tests.passed}/{record.tests.total}" if counted else record.verdict
+    part = 100 * record.tests.passed // record.tests.total if counted and record.verdict == "fail" else 0
+    return Cell(record.verdict, text, part, panel)
 
 
 def _as_text(value: object) -> object:
@@ -112,8 +120,22 @@ def _as_text(value: object) -> object:
     return round(value, 2) if isinstance(value, float) else value
 
 
+class _Compiled(jinja2.FileSystemBytecodeCache):
+    """Compiling the templates takes longer than all else in a short run's reports. A broken cache only costs that."""
+
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(Exception):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _environment() -> jinja2.Environment:
+    settings = digest([jinja2.__version__, sys.version, Path(__file__).read_bytes()])
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -122,12 +144,10 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,
+        bytecode_cache=_Compiled(str(cache_home() / "templates"), f"{settings}-%s"),
     )
     environment.filters.update({name: getattr(words, name) for name in ("percent", "span", "amount", "money")})
     environment.filters.update(duration=words.duration, plural=words.plural, some=words.some, shorten=shorten)
     environment.globals.update(tables=tables, charts=charts)
     return environment
-
-
-def template(name: str) -> jinja2.Template:
-    return _environment().get_template(name)

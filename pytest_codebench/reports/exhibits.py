@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from ..core.record import Record
 from ..core.text import shorten
 from ..runs.folder import Run
+from ..runs.trial_files import files_of
 
 _LOGS = ("verify.log", "setup.log", "agent.log")
 _DIFF_BYTES = 60_000
@@ -19,7 +20,7 @@ _TRANSCRIPT_BYTES = 8_000_000
 _MESSAGE_CHARACTERS = 4_000
 _CALL_CHARACTERS = 1_500
 _ENTRIES = 160
-_MARKS = ((("+++ ", "--- ", "diff "), "file"), ("@@", "hunk"), ("+", "added"), ("-", "removed"))
+_MARKS = {"+++ ": "file", "--- ": "file", "diff": "file", "@": "hunk", "+": "added", "-": "removed"}
 
 
 class Entry(NamedTuple):
@@ -45,10 +46,11 @@ class Exhibits:
 
 
 def exhibits(run: Run, record: Record) -> Exhibits:
-    logs = {name: _read(path, _LOG_BYTES) for name in _LOGS if (path := run.file(record, name))}
-    lines = read_diff(run, record).splitlines(keepends=True)
+    files = files_of(run, record)
+    logs = {name: _read(files[name], _LOG_BYTES) for name in _LOGS if name in files}
+    lines = _read(files["changes.diff"], _DIFF_BYTES).splitlines(keepends=True) if "changes.diff" in files else []
     diff = [(kind, "".join(stretch)) for kind, stretch in groupby(lines, _kind)]
-    return Exhibits(diff, logs, _transcript(path) if (path := run.file(record, "trajectory.json")) else [])
+    return Exhibits(diff, logs, _transcript(files["trajectory.json"]) if "trajectory.json" in files else [])
 
 
 def read_diff(run: Run, record: Record) -> str:
@@ -56,7 +58,7 @@ def read_diff(run: Run, record: Record) -> str:
 
 
 def _kind(line: str) -> str:
-    return next((kind for start, kind in _MARKS if line.startswith(start)), "same")
+    return _MARKS.get(line[:4]) or _MARKS.get(line[:1], "same")
 
 
 def _read(path: Path, limit: int) -> str:
@@ -85,7 +87,7 @@ def _entries(step: Any) -> Iterator[Entry]:
     source = step["source"] if step["source"] in ("system", "user") else "agent"
     for kind, text in (("reasoning", step.get("reasoning_content")), (source, step.get("message"))):
         if text:
-            yield Entry(kind, kind, shorten(_plain(text), _MESSAGE_CHARACTERS))
+            yield Entry(kind, "prompt" if kind == "user" else kind, shorten(_plain(text), _MESSAGE_CHARACTERS))
     results = {
         each.get("source_call_id"): each.get("content") for each in step.get("observation", {}).get("results", ())
     }

@@ -177,7 +177,7 @@ def lessons(pairs: Sequence[Pair]) -> Iterator[tuple[str, Table, list[str]]]:
                 f"Task B alone: pass rate {words.signed(gain.delta_pass_rate, '.0%')}, "
                 f"turns {words.signed(gain.delta_turns, '.1f')}, tokens {words.signed(gain.delta_tokens, ',.0f')}",
             ]
-        yield words.line(f"Lesson pairs of {key.label}"), table(map(_pair, some)), lines
+        yield words.line(f"{key.label}, lesson pairs"), table(map(_pair, some)), lines
 
 
 def _pair(pair: Pair) -> dict[str, str]:

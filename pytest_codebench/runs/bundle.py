@@ -19,9 +19,9 @@ from ..core.record import FORMAT, Record
 from ..core.storage import scratch_folder
 from ..verify.verdict import Facts, judge
 from .folder import RESULTS, Run, RunInfo, append_records, load_run, save_info
-from .merge import trial_files
 from .scrub import Scrubber
 from .summary import summarize
+from .trial_files import all_files
 
 MANIFEST = "manifest.json"
 UNSIGNED = "This bundle is unsigned: it shows that the evidence is whole and consistent, not who made it."
@@ -57,7 +57,7 @@ def export(run: Run, output: Path, subject: Mapping[str, str], page: Callable[[R
             raise UsageError(f"{run.path} is about the {name} {run.info.subject[name]}, not {value}")
     with scratch_folder() as folder:
         copy = _scrubbed(run, {**subject, **run.info.subject}, folder)
-        evidence = {name: path for name, path in trial_files(copy) if path.name == "evidence.json"}
+        evidence = {name: path for name, path in all_files(copy) if path.name == "evidence.json"}
         _judge_again(copy, lambda name: evidence[name].read_bytes() if name in evidence else None)
         (folder / "summary.json").write_text(summarize(copy).model_dump_json(indent=1), encoding="utf-8")
         (folder / "index.html").write_text(page(copy), encoding="utf-8", errors="replace")
@@ -70,7 +70,7 @@ def _scrubbed(run: Run, subject: Mapping[str, str], folder: Path) -> Run:
     info = run.info.model_copy(update={"subject": subject})
     save_info(folder, RunInfo.model_validate(scrub.deep(info.model_dump(mode="json"))))
     append_records(folder, (Record.model_validate(scrub.deep(line.model_dump(mode="json"))) for line in run.lines))
-    for name, source in trial_files(run):
+    for name, source in all_files(run):
         if source.suffix in (".json", ".log", ".diff"):  # Not work.zip: nobody can vouch for what binary files hold.
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(_scrubbed_file(source, scrub))

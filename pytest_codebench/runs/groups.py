@@ -18,7 +18,8 @@ class GroupKey(NamedTuple):
 
     @property
     def who(self) -> str:
-        return self.agent + (f"@{self.model}" if self.model else "") + (f" ({self.variant})" if self.variant else "")
+        name = f"{self.agent}@{self.model}" if self.model and self.model != self.agent else self.agent
+        return f"{name} ({self.variant})" if self.variant else name
 
     @property
     def label(self) -> str:

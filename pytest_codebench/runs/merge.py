@@ -13,8 +13,13 @@ from ..core.record import Planned, Record
 from . import words
 from .folder import Run, RunInfo, Shard, append_records, create_run, load_run
 from .groups import grouped
+from .trial_files import all_files, own_folder
 
 P = TypeVar("P", bound=Planned)
+
+# Places, whose content the shards' common hash covers; budgets; and gates, which change no result.
+_MAY_DIFFER = {"shard", "suite", "paths", "base_url", "max_cost", "max_requests", "max_total_tokens"}
+_MAY_DIFFER |= {"fail_under", "baseline", "max_regressions"}
 
 
 def merge(shards: Sequence[Run], output: Path) -> Run:
@@ -24,29 +29,17 @@ def merge(shards: Sequence[Run], output: Path) -> Run:
     shards = sorted(shards, key=lambda run: _shard(run).index)
     plan = tuple(trial for turn in zip_longest(*(run.plan for run in shards)) for trial in turn if trial)
     suites = {name: suite for run in shards for name, suite in run.info.suites.items()}
+    settings = {name: value for name, value in shards[0].info.settings.items() if name != "shard"}
     whole = {"id": output.resolve().name, "started": min(run.info.started for run in shards), "shard": None}
-    create_run(output, shards[0].info.model_copy(update={**whole, "suites": suites, "plan": plan}))
+    create_run(
+        output, shards[0].info.model_copy(update={**whole, "settings": settings, "suites": suites, "plan": plan})
+    )
     for run in shards:
-        for name, source in trial_files(run):
+        for name, source in all_files(run):
             (output / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, output / name)
         append_records(output, run.lines)
     return load_run(output)
-
-
-def trial_files(run: Run) -> Iterator[tuple[str, Path]]:
-    """Each file of the run's trials, by its name in the run folder. Links are left out."""
-    root = run.path.resolve()
-    for folder in dict.fromkeys(filter(None, (_own_folder(run, record) for record in run.lines))):
-        for path in sorted(folder.rglob("*")):
-            if path.is_file() and not path.is_symlink():
-                yield path.relative_to(root).as_posix(), path
-
-
-def _own_folder(run: Run, record: Record) -> Path | None:
-    """A record from elsewhere cannot point out of its run."""
-    folder = (run.path / (record.folder or "")).resolve()
-    return folder if run.path.resolve() in folder.parents else None
 
 
 def _shard(run: Run) -> Shard:
@@ -55,14 +48,19 @@ def _shard(run: Run) -> Shard:
     return run.info.shard
 
 
+def _conditions(run: Run) -> dict[str, object]:
+    options = {f"--{name.replace('_', '-')}": v for name, v in run.info.settings.items() if name not in _MAY_DIFFER}
+    return {**options, "the version of pytest-codebench": run.info.versions.get("pytest-codebench")}
+
+
 def _problems(runs: Sequence[Run]) -> Iterator[str]:
     first, count = runs[0], _shard(runs[0]).count
     for run in runs:
         if (_shard(run).count, _shard(run).whole) != (count, _shard(first).whole):
             yield f"{first.path} and {run.path} are of different runs: their tasks, agents or shard counts differ"
-        mine, theirs = run.info.settings, first.info.settings
-        if unlike := [name for name in {**theirs, **mine} if name != "shard" and mine.get(name) != theirs.get(name)]:
-            yield f"{first.path} and {run.path} differ in --{', --'.join(unlike).replace('_', '-')}"
+        mine, theirs = _conditions(run), _conditions(first)
+        if unlike := [name for name in {**theirs, **mine} if mine.get(name) != theirs.get(name)]:
+            yield f"{first.path} and {run.path} differ in {', '.join(unlike)}"
     by_index = grouped(runs, lambda run: _shard(run).index)
     for index, same in by_index.items():
         if len(same) > 1:
@@ -100,7 +98,7 @@ def side_by_side(runs: Sequence[Run]) -> Run:
 
 def _seen_from(root: Path, run: Run, record: Record) -> str | None:
     """The common root holds more than the runs, so a folder with a link in it is given up."""
-    folder = _own_folder(run, record)
+    folder = own_folder(run, record)
     return folder.relative_to(root).as_posix() if folder and not any(map(Path.is_symlink, folder.glob("*"))) else None
 
 

@@ -11,7 +11,7 @@ from ..core.storage import cache_home
 from ..core.text import Redactor, without_login
 from .folder import Run
 
-_START = r"(?<![\w.~\]-])"
+_START = r"(?:(?<![\w.~\]])|(?<=\\[nrt]))"  # Not within a relative path or a URL, but after an escaped line break.
 _STEP = r"[^\s/\\\"'`,;:=()<>\[\]]{1,100}"
 _FOLDERS = rf"(?:[A-Za-z]:)?(?:[/\\]{_STEP}){{1,20}}"
 _ANYWHERE = (

@@ -89,9 +89,10 @@ def spent(records: Iterable[Record]) -> Usage:
 
 
 def _group(key: GroupKey, run: Run) -> Group:
-    records, verdicts = run.records, {record.key: record.verdict for record in run.records}
+    records, verdicts = run.records, {(each.task, each.attempt): each.verdict for each in run.records}
     count = Counter(verdicts.values())
-    outcomes = [(each, verdict == "pass") for each in run.plan if (verdict := verdicts.get(each.key)) != "skipped"]
+    ends = ((trial, verdicts.get((trial.task, trial.attempt))) for trial in run.plan)
+    outcomes = [(trial, verdict == "pass") for trial, verdict in ends if verdict != "skipped"]
     tasks = _by_task(outcomes)
     graded = _by_task((each, each.verdict == "pass") for each in records if each.verdict not in ("error", "skipped"))
     tallies = [record.tests for record in records if record.verdict != "skipped"]

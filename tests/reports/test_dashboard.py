@@ -54,4 +54,19 @@ def test_the_chart_falls_back_from_cost_and_never_plots_unknown_as_zero():
     priced = chart(2.0, 1.0, None, 4.0)
     assert [point[:3] for point in priced.points] == [(1, 0.5, 1), (2, 0.25, 0), (4, 1, 0)]
     assert [point.rank for point in priced.frontier] == [2, 1]
+    tied = chart(2.0, 1.0, 1.0)
+    assert list(map(tied.covered_by, tied.points)) == [[], [3], []]
     assert (priced.axis, chart(None, None).axis, chart(1.0)) == ("cost", "tokens", None)
+
+
+def test_a_broken_cache_of_templates_changes_nothing(tmp_path, monkeypatch, request):
+    def page(cache):
+        monkeypatch.setenv("CODEBENCH_CACHE", str(cache))
+        dashboard._environment.cache_clear()
+        return dashboard.render(run_of(results("PF")))
+
+    request.addfinalizer(dashboard._environment.cache_clear)
+    first = page(tmp_path)
+    for path in (kept := list(tmp_path.glob("templates/*"))):
+        path.write_bytes(path.read_bytes()[:20])
+    assert page(tmp_path) == page(kept[0]) == first

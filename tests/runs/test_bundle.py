@@ -142,6 +142,8 @@ def test_no_key_or_local_path_is_exported(tmp_path, monkeypatch):
         "dummy-key-two",
         f"{tmp_path}/project/file.py",
         "/home/someone/work",
+        "-/home/someone/removed-line",
+        r"AssertionError: 'said.\n/home/someone/work'",
         r"C:\Users\someone\work",
         "/var/folders/someone/codebench-abcd_123/workspace/a.py",
         "/opt/someone/lib/python3.12/site-packages/a.py",
