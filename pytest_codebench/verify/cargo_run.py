@@ -45,7 +45,7 @@ def _run(workspace: Workspace, file: str, target: str, deadline: float) -> Evide
         (f"{file}::{name}", Result(outcome=_OUTCOMES[word], message=foreign.cause(said.get(name, ""), workspace)))
         for word, name in logged
     ]
-    if done.code != 0 or not results:
-        why = foreign.cause(f"cargo test {foreign.ending(done)}\n{foreign.complaints(done.stderr)}", workspace)
-        results += [] if "\ntest result: " in done.stdout else foreign.unloaded(file, why).results.items()
+    if "\ntest result: " not in done.stdout:  # As with the other runners, a file that is cut short earns nothing.
+        why = f"cargo test {foreign.ending(done)} before its last test\n{foreign.complaints(done.stderr)}"
+        results = list(foreign.unloaded(file, foreign.cause(why, workspace)).results.items())
     return Evidence.of(results, timed_out=done.timed_out, log=done.output)

@@ -70,7 +70,9 @@ def read_report(workspace: Workspace, path: str) -> bytes:
 
 
 def unloaded(file: str, why: str) -> Evidence:
-    return Evidence(results={f"{file}::(did not run)": Result(outcome="failed", message=why, kind="placeholder")})
+    """Stands for the tests of a file, or with "" for all."""
+    key = f"{file}::(did not run)".removeprefix("::")
+    return Evidence(results={key: Result(outcome="failed", message=why, kind="placeholder")})
 
 
 def believed(file: str, results: Mapping[str, Result], canary: str, why_not: str) -> Evidence:
