@@ -105,7 +105,7 @@
   answer: "ANSWER: STOCKROOM_BURST"
   wrong:
     - {answer: "ANSWER: STOCKROOM_BURST"}
-    - {edit: src/config.js, old: "?? 45", new: "?? 90"}
+    - [{edit: src/config.js, old: "?? 45", new: "?? 90"}, {answer: "ANSWER: STOCKROOM_PORT"}]
   verify:
     - python: |
         from grading import answer_is, node_gives

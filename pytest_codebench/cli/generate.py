@@ -1,6 +1,5 @@
 """`codebench generate`: write a suite of tasks drawn from a seed."""
 
-import json
 import shlex
 from dataclasses import asdict
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import click
 
 from ..authoring.generate import MAX_COUNT, PROFILES, generate
+from ._common import json_option, print_json
 
 
 @click.command("generate")
@@ -15,12 +15,12 @@ from ..authoring.generate import MAX_COUNT, PROFILES, generate
 @click.option("--count", type=int, help=f"How many tasks, up to {MAX_COUNT}. The default depends on the profile.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same bytes.")
 @click.option("--output", type=click.Path(path_type=Path), required=True, help="A new or empty folder.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option
 def command(profile: str, count: int | None, seed: int, output: Path, as_json: bool) -> None:
     """Write a suite of new tasks whose right answers are computed."""
     made = generate(output, profile, count, seed)
     if as_json:
-        click.echo(json.dumps({"output": str(output), "profile": profile, "seed": seed} | asdict(made), indent=2))
+        print_json({"output": str(output), "profile": profile, "seed": seed} | asdict(made))
         return
     click.echo(f"Wrote {made.tasks} tasks of {len(made.families)} families to {output}")
     click.echo(", ".join(f"{name} {number}" for name, number in made.categories.items()))

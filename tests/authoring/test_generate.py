@@ -6,8 +6,6 @@ import json
 import re
 import runpy
 import sqlite3
-import subprocess
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -47,11 +45,6 @@ def passes(check, *arguments, **options):
     except AssertionError:
         return False
     return True
-
-
-def validate(suite):
-    run = subprocess.run([sys.executable, "-m", "pytest_codebench", "validate", suite], capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout + run.stderr
 
 
 @pytest.mark.parametrize(
@@ -230,7 +223,20 @@ def test_a_solution_is_judged_by_its_serialised_results(tmp_path, monkeypatch, c
 
 
 @pytest.mark.integration
-def test_a_sample_of_every_family_validates_after_a_move(tmp_path, need):
+@pytest.mark.timeout(900)
+def test_a_sample_of_every_family_validates_after_a_move(project, need):
     need("node")
-    generate(tmp_path / "made", "full", EVERY_FAMILY, 11)
-    validate((tmp_path / "made").rename(tmp_path / "moved here"))
+    generate(project.path / "made", "full", EVERY_FAMILY, 11)
+    (project.path / "made").rename(project.path / "moved here")
+    outcome = project.codebench("validate", "moved here")
+    assert f"{EVERY_FAMILY} of {EVERY_FAMILY} tasks are sound" in outcome.output, outcome.output
+
+
+@pytest.mark.full
+@pytest.mark.timeout(1800)
+@pytest.mark.parametrize(("agent", "verdict"), [("reference", "pass"), ("noop", "fail"), ("echo", "fail")])
+def test_only_the_reference_passes_the_full_profile(project, need, agent, verdict):
+    need("node")
+    generate(project.path / "made", "full", None, 0)
+    outcome = project.pytest(f"--agent={agent}", "--suite=made", "--tb=no")
+    assert Counter(record["verdict"] for record in outcome.lines) == {verdict: 1000}
