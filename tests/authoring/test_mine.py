@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import signal
+from functools import partial
 
 import pytest
 import yaml
@@ -164,6 +166,29 @@ def test_bugs_that_would_make_unsound_tasks_are_rejected_with_their_reason(proje
     assert [name.partition("-")[0] for name in result["added"]] == ["seen"]
     rejected = {each["id"].partition("-")[0]: each["reason"] for each in result["rejected"]}
     assert rejected == {"unseen": "survived", "copied": "copy-in-workspace"}
+
+
+def test_a_commit_with_flaky_tests_is_rejected(project):
+    coins = "import os, pytest\n@pytest.mark.parametrize('n', range(60))\ndef test_coin(n): assert os.urandom(1)[0] % 2"
+    commit(project, "Start", {"shop/price.py": PRICE, "tests/test_price.py": TESTS})
+    commit(project, "Toss", {"shop/price.py": FREE, "tests/test_price.py": TESTS + SEVEN + coins})
+    done = project.codebench("mine", ".", "--output=evals", "--from=history", "--json")
+    assert (done.code, reasons(json.loads(done.stdout))["toss"]) == (1, "flaky")
+
+
+def test_an_interrupted_run_keeps_what_it_has_proven(project):
+    source = "".join(f"def is_{n}(x):\n    return x == {n}\n" for n in range(2, 40))
+    test = "import lib\ndef test_all():\n    assert all(getattr(lib, f'is_{n}')(n) for n in range(2, 40))\n"
+    commit(project, "Start", {"lib.py": source, "test_lib.py": test})
+    arguments = ("mine", ".", "--output=evals", "--from=mutation", "--concurrency=1")
+    default_signal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with project.start(*arguments, module="pytest_codebench", preexec_fn=default_signal) as process:
+        kept = next(line.split()[-1] for line in process.stderr if " kept " in line)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate()[1]
+    suite = load_suite(project.path / "evals", Registry())
+    assert kept in suite.lock
+    assert len(suite.tasks) == len(suite.lock) < 38
 
 
 @pytest.mark.parametrize(

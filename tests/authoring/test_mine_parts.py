@@ -122,7 +122,7 @@ def test_an_exact_answer_must_be_all_of_it_and_no_more(reply, right):
             """
         },
         {"requirements.txt": "six>=1 # why\r\n-e .\n", "requirements/dev.txt": "tox\nfreezegun\npytest-mock\n"},
-        {"setup.py": "setup(install_requires=['six>=1'], extras_require={'test': ['freezegun', 'pytest-mock']})"},
+        {"setup.py": "setup(install_requires=['six>=1'], extras_require={'test': 'freezegun\\npytest-mock'})"},
         {"setup.cfg": "[options]\ninstall_requires=six>=1\n[options.extras_require]\ndev =\n freezegun\n pytest-mock"},
     ],
 )

@@ -130,5 +130,5 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def as_yaml(value: Values) -> bytes:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=1_000_000).encode()
+def as_yaml(value: Values, *, unicode: bool = False) -> bytes:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=1_000_000, allow_unicode=unicode).encode()

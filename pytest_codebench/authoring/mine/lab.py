@@ -15,8 +15,9 @@ import yaml
 
 from ...agents.lineup import Lineup
 from ...bench import Bench, TrialSpec
+from ...core.errors import TrialError
 from ...core.sink import Sink
-from ...core.text import printable, shorten
+from ...core.text import Redactor, printable, shorten
 from ...tasks.model import Task
 from ...tasks.suite import LoadedTask, Suite, load_file
 from ...trial import Trial
@@ -58,7 +59,7 @@ class Draft:
         keys = {**self.keys, "workspace": workspace}
         said = {key: keys[key] for key in Task.model_fields if keys.get(key)}
         folder.mkdir(parents=True, exist_ok=True)
-        for name, content in {**self.files, "task.yaml": as_yaml(said)}.items():
+        for name, content in {**self.files, "task.yaml": as_yaml(said, unicode=True)}.items():
             (folder / name).write_bytes(content)
         return folder / "task.yaml"
 
@@ -109,12 +110,14 @@ class Lab:
 
     @cached_property
     def health(self) -> Health:
-        """Raises TrialError if the tests cannot even be started."""
         if not self.project.runner:
             return Health(frozenset(), 0, "no tests were found; for a runner with JUnit output, give --test-command")
         draft = Draft(self.project.keys(self.project.tests_among(self.scan.files)), self.repository.latest)
-        with self.grader(draft, MAX_TEST_SECONDS) as grader:
-            began, evidence = time.monotonic(), grader.evidence(Work())
+        try:
+            with self.grader(draft, MAX_TEST_SECONDS) as grader:
+                began, evidence = time.monotonic(), grader.evidence(Work())
+        except TrialError as error:
+            began, evidence = time.monotonic(), Evidence(log=str(error))
         hint = "none of the project's tests passes in the sandbox; --requirement, --setup or --test-command may help"
         problem = None if passed(evidence) else f"{hint}:\n{first_failure(evidence)}"
         return Health(passed(evidence), time.monotonic() - began, problem)
@@ -135,7 +138,7 @@ def passed(evidence: Evidence) -> frozenset[str]:
 
 def first_failure(evidence: Evidence) -> str:
     failed = (f"{key}: {each.message}" for key, each in evidence.results.items() if each.outcome == "failed")
-    return shorten(next(failed, evidence.tampering or evidence.log or "no test ran"), 600)
+    return Redactor()(shorten(next(failed, evidence.tampering or evidence.log or "no test ran"), 600))
 
 
 def symptoms(evidence: Evidence, keys: Iterable[str]) -> list[tuple[str, str]]:

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from ...bench import Bench, Settings, core_count
-from ...core.errors import TrialError, UsageError
+from ...core.errors import FileError, TrialError, UsageError
 from ...core.storage import scratch_folder
 from ...core.text import Redactor, digest, shorten
 from ...tasks.suite import Suite
@@ -61,6 +61,7 @@ def mine(request: Request, report: Callable[[Attempt], None] = lambda attempt: N
         lab = _lab(request, scratch)
         output.forget_rejections(digest([lab.project, request.time_factor]))
         sources, notes = _usable(request, lab)
+        output.save(lab)  # If the folder cannot be written, say so before the work.
         room = request.limit
         try:
             for number, source in enumerate(sources):
@@ -73,8 +74,9 @@ def mine(request: Request, report: Callable[[Attempt], None] = lambda attempt: N
 
 def _lab(request: Request, scratch: Path) -> Lab:
     repository = Repository(request.repository, request.rev, scratch / BUNDLE)
-    repository.check_out(repository.latest, scratch / "files")
-    found = replace(scan(scratch / "files", name_of(request.repository)), commit=repository.head)
+    files = repository.check_out(repository.latest, scratch / "files")
+    found = scan(scratch / "files", name_of(request.repository), paths=files)
+    found = replace(found, commit=repository.head)
     if not found.having("source"):
         raise UsageError("the repository has no source files to mine; `codebench scan` shows what it holds")
     own = () if is_url(request.repository) else (Path(request.repository).resolve(),)
@@ -103,6 +105,12 @@ def _candidates(source: str, request: Request, lab: Lab) -> Iterator[Candidate]:
     return questions.candidates(lab)
 
 
+def _distinct(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    """A file may define one function twice, word for word."""
+    seen: dict[str, Candidate] = {}
+    return (each for each in candidates if seen.setdefault(each.id, each) is each)
+
+
 @dataclass
 class _Search:
     """Finds the first sound candidates of one source. Those of earlier runs count, so a run adds only what is new."""
@@ -117,7 +125,7 @@ class _Search:
     def run(self, candidates: Iterable[Candidate], wanted: int, jobs: int) -> int:
         with ThreadPoolExecutor(jobs) as pool:
             try:
-                for candidate in candidates:
+                for candidate in _distinct(candidates):
                     # Never more under way than could be kept, so the result does not depend on which ends first.
                     while self.running and len(self.running) >= min(jobs, wanted - self.found):
                         self._collect()
@@ -146,8 +154,8 @@ class _Search:
             draft = candidate.make()
             draft = draft.plus(tags=[self.source, *draft.keys.get("tags", ())])
             return Attempt(source=self.source, id=candidate.id), draft, self._prove(draft, candidate.id)
-        except (Rejected, TrialError) as error:
-            if error.reason in ("provider", "budget"):
+        except (Rejected, TrialError, FileError) as error:
+            if isinstance(error, TrialError) and error.reason in ("provider", "budget"):
                 raise
             reason, detail = error.reason if isinstance(error, Rejected) else "error", Redactor()(str(error))
             return Attempt(source=self.source, id=candidate.id, reason=reason, detail=shorten(detail, 600)), None, None

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from importlib import metadata
 from typing import Any
 
-from ...core.errors import UsageError
+from ...core.errors import FileError, UsageError
 from ..scan import Scan
 from ..scan.files import role_of
 from ..scan.resolve import json_object, package_name
@@ -81,7 +81,7 @@ def detect(scan: Scan, given: Overrides) -> Project:
     if "package.json" in scan.files and node > python:
         project = _node_project(scan)
     else:
-        project = Project("pytest", requirements=_requirements(scan)) if python else Project(None)
+        project = Project("pytest", requirements=given.requirements or _requirements(scan)) if python else Project(None)
     if given.test_command is not None:
         project = replace(project, runner="junit", command=_command(given.test_command))
     requirements, setup = given.requirements or project.requirements, given.setup or project.setup
@@ -105,8 +105,8 @@ def _imported(scan: Scan) -> set[str]:
 
 
 def _node_project(scan: Scan) -> Project:
-    said: dict[str, Any] = json_object(scan.text("package.json"))
-    development = said.get("devDependencies") or {}
+    said = json_object(scan.text("package.json"))
+    development = listed if isinstance(listed := said.get("devDependencies"), dict) else {}
     runner = next((name for name in ("jest", *_JUNIT_RUNNERS) if name in development), "node")
     install = "npm ci" if "package-lock.json" in scan.files else "npm install --no-package-lock"
     install += " --no-audit --no-fund"
@@ -125,16 +125,18 @@ def _name(requirement: str) -> str:
 
 def _requirements(scan: Scan) -> tuple[str, ...]:
     """What the project and its tests need. Of a general `dev` list, only what is imported or extends pytest."""
-    config: dict[str, Any] = {}
-    with suppress(ValueError):
+    own, groups = _name(scan.name), [*_in_setup_files(scan), *_in_text_files(scan)]
+    try:
         config = tomllib.loads(scan.text("pyproject.toml"))
-    own = _name(str(config.get("project", {}).get("name", scan.name)))
+        own, groups = _name(config.get("project", {}).get("name", own)), [*_in_pyproject(config), *groups]
+    except (ValueError, AttributeError, TypeError) as error:
+        raise FileError("pyproject.toml", None, f"{error}; mend it, or give --requirement") from None
     imported = {_name(re.split("[.:]", name)[0]) for name in _imported(scan)}
     wanted = [
-        line.strip()
-        for group, lines in (*_in_pyproject(config), *_in_setup_files(scan), *_in_text_files(scan))
-        for line in lines
-        if isinstance(line, str) and (name := _name(line)) not in ("", own, "pytest") and line.strip()[0].isalnum()
+        line
+        for group, listed in groups
+        for line in _lines(listed)
+        if (name := _name(line)) not in (own, "pytest")
         if group in ("", *_TEST_GROUPS) or (group == "dev" and (name in imported or name.startswith("pytest-")))
     ]
     # A task without requirements can import our own environment, where a copy of the project would be the answer.
@@ -142,7 +144,14 @@ def _requirements(scan: Scan) -> tuple[str, ...]:
     return tuple(dict.fromkeys(wanted or ["pytest"] * installed))
 
 
-def _in_pyproject(config: dict[str, Any]) -> Iterator[tuple[str, Iterable[Any]]]:
+def _lines(listed: Any) -> list[str]:
+    """The requirements in a text or a collection, without comments, options and references to other files."""
+    text = "\n".join(map(str, listed)) if isinstance(listed, list | tuple | dict) else str(listed or "")
+    lines = (re.split(r"(?:^|\s)#|\s--|\\$", line)[0].strip() for line in text.splitlines())
+    return [line for line in lines if re.match(r"git\+|\w[\w.-]*\s*($|[\[<>=!~;@(])", line)]
+
+
+def _in_pyproject(config: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     project, poetry = config.get("project", {}), config.get("tool", {}).get("poetry", {})
     yield "", project.get("dependencies", ())
     yield from project.get("optional-dependencies", {}).items()
@@ -151,12 +160,12 @@ def _in_pyproject(config: dict[str, Any]) -> Iterator[tuple[str, Iterable[Any]]]
     yield from ((name, group.get("dependencies", ())) for name, group in poetry.get("group", {}).items())
 
 
-def _in_setup_files(scan: Scan) -> Iterator[tuple[str, Iterable[Any]]]:
+def _in_setup_files(scan: Scan) -> Iterator[tuple[str, Any]]:
     config = configparser.RawConfigParser()
     with suppress(configparser.Error):
         config.read_string(scan.text("setup.cfg"))
-        yield "", config.get("options", "install_requires", fallback="").splitlines()
-        yield from ((name, lines.splitlines()) for name, lines in config.items("options.extras_require"))
+        yield "", config.get("options", "install_requires", fallback="")
+        yield from config.items("options.extras_require")
     with suppress(SyntaxError, ValueError):
         for node in ast.walk(ast.parse(scan.text("setup.py"))):
             if isinstance(node, ast.keyword) and node.arg in ("install_requires", "tests_require", "extras_require"):
@@ -165,8 +174,7 @@ def _in_setup_files(scan: Scan) -> Iterator[tuple[str, Iterable[Any]]]:
                     yield from value.items() if isinstance(value, dict) else [("", value)]
 
 
-def _in_text_files(scan: Scan) -> Iterator[tuple[str, Iterable[Any]]]:
+def _in_text_files(scan: Scan) -> Iterator[tuple[str, Any]]:
     for path in scan.files:
         if found := re.fullmatch(r"(?:(\w+)[-_/])?requirements(?:[-_/](\w+))?\.txt", path):
-            lines = scan.text(path).splitlines()
-            yield found[1] or found[2] or "", [re.split(r"(?:^|\s)#|\s--|\\$", line)[0] for line in lines]
+            yield found[1] or found[2] or "", scan.text(path)

@@ -153,7 +153,7 @@ def _key_names(scan: Scan, file: File) -> list[str]:
 
 
 def _build_command(lab: Lab, file: File) -> str | None:
-    runners = {"pytest": ["python", "-m", "pytest", "-q"], "node": ["node", "--test"]}
+    runners = {"pytest": ["env", "PYTHONPATH=src", "python", "-m", "pytest", "-q"], "node": ["node", "--test"]}
     if lab.project.build or lab.health.problem or lab.project.runner not in runners:
         return lab.project.build
     return shlex.join([*runners[lab.project.runner], *lab.project.tests_of(lab.scan, [file.path])])

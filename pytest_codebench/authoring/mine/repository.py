@@ -14,7 +14,7 @@ from pathlib import Path
 from ...core.errors import TrialError, UsageError
 from ...core.process import run_tool
 from ...tasks.sources import PLAIN_GIT
-from ..scan.files import clone, existing_folder, is_url, list_files, mined_suites
+from ..scan.files import clone, existing_folder, is_url, list_files, mined_suites, regular
 
 _SAME_EVERYWHERE = {
     f"GIT_{who}_{what}": value
@@ -118,11 +118,13 @@ class Repository:
         self.git("update-ref", _ref(snapshot), snapshot)
         return snapshot
 
-    def check_out(self, snapshot: str, folder: Path) -> None:
+    def check_out(self, snapshot: str, folder: Path) -> list[str]:
+        """Returns the regular files."""
         folder.mkdir()
         with self._lock:
             self.git("read-tree", snapshot)
             self.git("checkout-index", "--all", work=folder)
+            return regular(folder, self._names("ls-files", "-z"))
 
     def add_to_bundle(self, bundle: Path, snapshots: Iterable[str]) -> None:
         """An unchanged set of snapshots leaves the file as it is."""

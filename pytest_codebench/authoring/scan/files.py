@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -138,9 +138,12 @@ def _from_git(folder: Path) -> list[str]:
     if shutil.which("git"):
         with suppress(TrialError):
             listed = run_tool(["git", "ls-files", "-zco", "--exclude-standard"], cwd=folder)
-            paths = set(os.fsdecode(listed).split("\0"))
-            return [path for path in paths if (folder / path).is_file() and not (folder / path).is_symlink()]
+            return regular(folder, set(os.fsdecode(listed).split("\0")))
     return []
+
+
+def regular(folder: Path, paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if (folder / path).is_file() and not (folder / path).is_symlink()]
 
 
 def _walk(folder: Path, prefix: str, rules: list[tuple[str, Any]]) -> Iterator[str]:

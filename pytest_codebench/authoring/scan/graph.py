@@ -78,8 +78,8 @@ class Scan:
         return found
 
 
-def scan(folder: Path, name: str, progress: Progress = lambda done, total: None) -> Scan:
-    paths, files = list_files(folder), {}
+def scan(folder: Path, name: str, progress: Progress = lambda *_: None, paths: list[str] | None = None) -> Scan:
+    paths, files = paths or list_files(folder), {}
     for file in _read_all(folder, paths):
         files[file.path] = file
         progress(len(files), len(paths))
