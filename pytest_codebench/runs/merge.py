@@ -27,7 +27,7 @@ def merge(shards: Sequence[Run], output: Path) -> Run:
     if problem := next(_problems(shards), None):
         raise UsageError(f"cannot merge: {problem}")
     shards = sorted(shards, key=lambda run: _shard(run).index)
-    plan = tuple(trial for turn in zip_longest(*(run.plan for run in shards)) for trial in turn if trial)
+    plan = tuple(trial for turn in zip_longest(*(run.info.plan for run in shards)) for trial in turn if trial)
     suites = {name: suite for run in shards for name, suite in run.info.suites.items()}
     settings = {name: value for name, value in shards[0].info.settings.items() if name != "shard"}
     whole = {"id": output.resolve().name, "started": min(run.info.started for run in shards), "shard": None}

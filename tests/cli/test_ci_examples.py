@@ -43,4 +43,4 @@ def test_four_shards_merge_into_the_whole_run_and_meet_the_gate(project, need, s
     if agent == "reference":
         one, other = (summarize(load_run(path)).groups[0] for path in (whole, project.path / "merged"))
         assert one.model_dump(exclude={"seconds"}) == other.model_dump(exclude={"seconds"})
-        assert load_run(whole).plan == load_run(project.path / "merged").plan
+        assert load_run(whole).info.plan == load_run(project.path / "merged").info.plan

@@ -24,6 +24,7 @@ def test_four_shards_merged_equal_one_run(shard, tmp_path):
     merged = merge([shard(index) for index in (3, 1, 4, 2)], tmp_path / "merged" / "run")
     whole = saved(tmp_path / "whole" / "run", RECORDS, files=FILES)
     assert (merged.info, merged.records, summarize(merged)) == (whole.info, whole.records, summarize(whole))
+    assert (merged.path / "run.json").read_text() == (whole.path / "run.json").read_text()
     assert [merged.file(each, "changes.diff").read_text() for each in merged.records] == ["+x\n"] * 10
 
 
