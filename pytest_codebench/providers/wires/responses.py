@@ -16,7 +16,7 @@ class Responses:
         return {
             "model": request.model,
             "instructions": request.system or None,
-            "input": request.history,
+            "input": [{"type": "message", **item} for item in request.history],  # llama.cpp insists on a type.
             "tools": [{"type": "function", "strict": False, **tool} for tool in request.tools] or None,
             "max_output_tokens": request.max_tokens,
             "temperature": options.temperature,
