@@ -20,11 +20,13 @@ from ..providers.gateway import Allowance, Gateway
 from ..providers.pricing import priced
 from .base import AgentContext, AgentResult, Traits
 from .command_line import CommandLine
+from .program_output import Complaints
 
 LONGEST_ARGUMENT = (128 << 10) - 1
 """Linux takes no more bytes in one argument or variable."""
 
-_PLACEHOLDER = re.compile(r"\{(prompt|prompt_file|workspace|temp|mode|turns|model|base_url|api_root|api_key|api)\}")
+_PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
+_ADDRESS = ("base_url", "api_root", "api_key")
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 _NOT_STARTED = r"(?:{}: [^:\n]+|\S*env: \S+: No such file or directory)\n?"
 _API_VARIABLES = {
@@ -69,13 +71,13 @@ class CommandAgent:
             check=self.check,
         )
         # Without the gateway and an address of ours, the program finds its model by its own means.
-        named = settings.base_url or settings.api_key_env or options.provider or self._uses("base_url", "api_key")
+        named = settings.base_url or settings.api_key_env or options.provider or self._uses(*_ADDRESS)
         self.connected = bool(endpoint and (options.gateway or named))
 
     def endpoint(self) -> Endpoint | None:
         settings, options = self.settings, self.options
         said = (options.provider, options.wire, settings.base_url, settings.api_key_env)
-        return resolve(settings) if any(said) or self._uses("model", "base_url", "api_root", "api_key") else None
+        return resolve(settings) if any(said) or self._uses("model", *_ADDRESS) else None
 
     def check(self, budget: Budget) -> str | None:
         name = self.settings.name
@@ -100,23 +102,36 @@ class CommandAgent:
         return self.result(done, gateway)
 
     def execute(
-        self, context: AgentContext, argv: Sequence[str], env: Mapping[str, str], **values: str
+        self,
+        context: AgentContext,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        complaints: Complaints | None = None,
+        **values: str,
     ) -> tuple[Completed, Gateway | None]:
         """Fill in the placeholders and run the program to its end, or to that of its time, turns or provider."""
         clock, env = context.clock, {**self._api_variables(), **env, **self.settings.env}
         if self.options.seconds and self.options.seconds < clock.remaining:
             clock.refund(self.options.seconds - clock.remaining)
-        used = {name for text in (*argv, *env.values()) for name in _PLACEHOLDER.findall(text)}
+        used = _placeholders(argv, env)
+
+        def hear(chunk: bytes) -> None:
+            context.transcript.sink.log("agent.log", chunk)
+            if complaints:
+                complaints.hear(chunk)
+
         with self._gateway(context) as gateway:
-            fill = partial(_filled, {"api": ""} | values | self._values(context, used, gateway))
+            fill = partial(_filled, values | self._values(context, used, gateway))
             done = context.workspace.run(
                 [fill(word) for word in argv],
                 seconds=float("inf"),
-                until=gateway.over if gateway else lambda: clock.remaining <= 0,
+                until=gateway.over
+                if gateway
+                else lambda: clock.remaining <= 0 or bool(complaints and complaints.over()),
                 stdin="" if used & {"prompt", "prompt_file"} else context.prompt,
                 env={name: fill(text) for name, text in env.items()} | self._passed_values(),
                 max_output=self.options.max_output,
-                on_output=partial(context.transcript.sink.log, "agent.log"),
+                on_output=hear,
             )
         if done.code in (126, 127) and re.fullmatch(_NOT_STARTED.format(re.escape(argv[0])), done.output):
             raise TrialError("runner", f"cannot start agent '{self.settings.name}': {done.stderr.strip()}")
@@ -126,14 +141,14 @@ class CommandAgent:
         own: Stop = "timeout" if done.timed_out else "error" if done.code else "done"
         cause = gateway.outcome() if gateway else None
         notes = {
-            f"the program exited with {done.code}": done.code,
+            f"the program exited with {done.code}": done.code and not cause,
             f"the program's output was cut to {self.options.max_output} bytes": done.truncated,
             "the tokens of an unfinished reply are not counted": gateway and gateway.abandoned,
         }
         return AgentResult(done.stdout, cause or own, notes=tuple(note for note, true in notes.items() if true))
 
     def _uses(self, *names: str) -> bool:
-        return any(f"{{{name}}}" in text for name in names for text in (*self.line.words, *self.settings.env.values()))
+        return not _placeholders(self.line.words, self.settings.env).isdisjoint(names)
 
     def _api_variables(self) -> Mapping[str, str]:
         if not (self.client and self.connected):
@@ -174,12 +189,16 @@ class CommandAgent:
         return {"prompt": encodable(prompt), "mode": context.mode, "turns": str(context.limits.turns), **places, **api}
 
 
+def _placeholders(argv: Sequence[str], env: Mapping[str, str]) -> set[str]:
+    return {name for text in (*argv, *env.values()) for name in _PLACEHOLDER.findall(text)}
+
+
 def _filled(values: Mapping[str, str], text: str) -> str:
-    filled = _PLACEHOLDER.sub(lambda match: values[match[1]], text)
+    filled = _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text)
     size = len(os.fsencode(filled))
     if "\0" in filled or size > LONGEST_ARGUMENT:
         problem = "has a NUL character" if "\0" in filled else f"takes {size:,} bytes of at most {LONGEST_ARGUMENT:,}"
-        advice = "Use {prompt_file} in the agent's command, or leave {prompt} out and read stdin."
+        advice = "Shorten it, or have the agent read {prompt_file} or stdin in place of {prompt}."
         raise TrialError("setup", f"the prompt cannot be an argument: it {problem}. {advice}")
     return filled
 

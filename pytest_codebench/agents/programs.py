@@ -1,12 +1,10 @@
 """The well-known command-line agents. What sets them apart is data, in programs.toml."""
 
-import json
 import re
 import shlex
 import shutil
 import tomllib
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,52 +12,17 @@ from typing import Any
 
 from ..core.config import AgentSettings, Strict
 from ..core.errors import TrialError, UsageError
-from ..core.process import Completed
+from ..core.process import MAX_OUTPUT, Completed
+from ..core.record import Stop
 from ..core.text import shorten
-from ..core.usage import Usage
 from ..providers.budget import Budget
 from ..providers.endpoint import Endpoint, resolve
 from ..providers.faults import classify
+from ..providers.gateway import STOPS
 from .base import AgentContext, AgentResult
 from .command import CommandAgent
+from .program_output import Complaints, Counts, Pick, at, parsed
 from .prompts import prompt
-
-# aider and mini-swe-agent print the errors of the library that they call models with.
-_LITELLM_ERROR = re.compile(r"^(?:litellm\.|\w+Error: litellm\.)\w+(?:Error|Timeout): .*", re.MULTILINE)
-
-
-class Pick(Strict, frozen=True):
-    """A value among the JSON objects that a program prints. Keys and `at` are dotted paths."""
-
-    where: dict[str, Any]
-    at: str = ""
-
-    def among(self, events: Sequence[Any]) -> list[Any]:
-        return [each for each in events if all(_at(each, path) == value for path, value in self.where.items())]
-
-    def last(self, events: Sequence[Any]) -> str | None:
-        texts = (_at(event, self.at) for event in reversed(self.among(events)))
-        return next((text for text in texts if text and isinstance(text, str)), None)
-
-
-class Counts(Pick, frozen=True):
-    """Where it reports tokens. `prompt` includes the cached ones, and `input` does not. Its costs are guesses."""
-
-    prompt: str = ""
-    input: str = ""
-    cache_read: str
-    cache_write: str
-    output: str
-    reasoning: str = ""
-
-    def usage(self, events: Sequence[Any]) -> Usage | None:
-        def total(path: str) -> int:
-            return sum(count for event in self.among(events) if isinstance(count := _at(event, path), int))
-
-        read, written, output = total(self.cache_read), total(self.cache_write), total(self.output)
-        fresh = max(0, total(self.prompt) - read - written) + total(self.input)
-        usage = Usage(input=fresh, cache_read=read, cache_write=written, output=output + total(self.reasoning))
-        return usage if usage.tokens else None
 
 
 class Program(Strict, frozen=True):
@@ -88,9 +51,12 @@ class Program(Strict, frozen=True):
     report: str = ""
     """A JSON file in the temp folder, whose `messages` are read in place of stdout."""
     reply: Pick | None = None
-    outage: Pick | None = None
     out_of_turns: Pick | None = None
     usage: Counts | None = None
+    complaint: str
+    """Matches a line that reports a failed request, with the cause as its group."""
+    answered: str | None = None
+    """Matches a line that shows that the model has answered since."""
 
 
 @cache
@@ -109,6 +75,8 @@ class ProgramAgent(CommandAgent):
         self._versions: dict[str, str] = {}
         super().__init__(settings, program.command)
         self.traits = replace(self.traits, ignore=program.ignore)
+        if "max_output" not in settings.options:  # Their events repeat all that their tools print.
+            self.options = self.options.model_copy(update={"max_output": 16 * MAX_OUTPUT})
 
     def endpoint(self) -> Endpoint:
         settings, program = self.settings, self.program
@@ -131,15 +99,19 @@ class ProgramAgent(CommandAgent):
             if program.before:
                 context.workspace.run(program.before)
         env = program.env | (program.connected_env if self.connected else {})
-        api = program.wires[self.client.endpoint.wire] if self.client else ""
-        done, gateway = self.execute(_reworded(context), [*argv, *self._arguments(context)], env, api=api)
+        endpoint = self.endpoint()
+        complaints = Complaints(program.complaint, program.answered, endpoint.options.retries)
+        argv += self._arguments(context)
+        done, gateway = self.execute(_reworded(context), argv, env, complaints, api=program.wires[endpoint.wire])
         result, events = self.result(done, gateway), self._events(context, done)
         reply = program.reply and program.reply.last(events)
         if not gateway:
-            return self._self_reported(replace(result, output=reply or done.stdout * (not program.reply)), done, events)
+            usage = program.usage.usage(events) if program.usage and not done.truncated else None
+            stop = self._reported_stop(events, complaints) or result.stop
+            return replace(result, output=(reply or "") if program.reply else done.stdout, stop=stop, usage=usage)
         if not gateway.requests and not done.timed_out and context.round == 1:
             raise self._broken("ended without asking the model", done)
-        return replace(result, output=reply or gateway.text)
+        return replace(result, output=reply if reply and result.stop == "done" else gateway.text)
 
     def _arguments(self, context: AgentContext) -> list[str]:
         program = self.program
@@ -163,45 +135,25 @@ class ProgramAgent(CommandAgent):
 
     def _events(self, context: AgentContext, done: Completed) -> list[Any]:
         if not self.program.report:
-            return list(_json(done.stdout.split("\n")))
+            return list(parsed(done.stdout.split("\n")))
         path = f"{context.workspace.session.temp}/{self.program.report}"
         with context.clock.paused():
             text = context.workspace.run(["cat", path], seconds=10, max_output=64 << 20).stdout
-        return next((found for report in _json([text]) if isinstance(found := _at(report, "messages"), list)), [])
+        return next((found for report in parsed([text]) if isinstance(found := at(report, "messages"), list)), [])
 
-    def _self_reported(self, result: AgentResult, done: Completed, events: Sequence[Any]) -> AgentResult:
+    def _reported_stop(self, events: Sequence[Any], complaints: Complaints) -> Stop | None:
         """Without the gateway, the program's own word is all that we have."""
-        program = self.program
-        usage = program.usage.usage(events) if program.usage and not done.truncated else None
-        if program.out_of_turns and program.out_of_turns.last(events):
-            return replace(result, stop="max-turns", usage=usage)
-        if complaint := program.outage.last(events) if program.outage else _litellm_error(done):
-            if (kind := classify(500, complaint).kind) in ("overflow", "refusal"):
-                return replace(result, stop="refusal" if kind == "refusal" else "context-overflow", usage=usage)
-            message = f"{self.line.words[0]} could not use its model: {shorten(complaint, 400)}"
-            raise TrialError("provider", message, temporary=kind == "temporary")
-        return replace(result, usage=usage)
+        if self.program.out_of_turns and self.program.out_of_turns.among(events):
+            return "max-turns"
+        if not complaints.said:
+            return None
+        if (kind := classify(500, complaints.said[-1]).kind) in STOPS:
+            return STOPS[kind]
+        message = f"{self.line.words[0]} could not use its model: {shorten(complaints.said[-1], 400)}"
+        raise TrialError("provider", message, temporary=kind == "temporary")
 
 
 def _reworded(context: AgentContext) -> AgentContext:
     """These programs take a leading / or ! for one of their own commands, and know nothing of our modes."""
     text = f"Task: {context.prompt}" if context.prompt.lstrip().startswith(("/", "!")) else context.prompt
     return replace(context, prompt=text if context.mode == "agent" else f"{text}\n\n{prompt(context.mode)}")
-
-
-def _litellm_error(done: Completed) -> str | None:
-    """One that no reply followed. aider prints its token counts after each."""
-    found = _LITELLM_ERROR.findall(done.stderr if done.code else done.stdout.rpartition("\nTokens: ")[2])
-    return found[-1] if found else None
-
-
-def _json(texts: Sequence[str]) -> Iterator[Any]:
-    for text in texts:
-        with suppress(ValueError, RecursionError):
-            yield json.loads(text)
-
-
-def _at(value: Any, path: str) -> Any:
-    for key in path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

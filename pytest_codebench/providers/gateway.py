@@ -25,7 +25,7 @@ from .wires.base import Reply
 
 LAST_REPLY_SECONDS = 2
 
-_STOPS: dict[str, Stop] = {"overflow": "context-overflow", "refusal": "refusal"}
+STOPS: dict[str, Stop] = {"overflow": "context-overflow", "refusal": "refusal"}
 
 
 class Recorder(Protocol):
@@ -94,10 +94,10 @@ class Gateway:
         if isinstance(last, Fault) and last.kind == "rejected" and not self._turns:
             raise self.client.give_up(last, self.allowance.model, self.allowance.budget)
         if isinstance(last, Fault):
-            return _STOPS.get(last.kind, "error")
+            return STOPS.get(last.kind, "error")
         if isinstance(last, Exception):
             raise last
-        return _STOPS.get(last.end) if isinstance(last, Reply) else last
+        return STOPS.get(last.end) if isinstance(last, Reply) else last
 
     def _serve(self, peer: socket.socket) -> None:
         connection = Connection(peer, self._redact)

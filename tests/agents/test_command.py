@@ -62,7 +62,7 @@ def test_gets_the_prompt_once_and_as_it_is(make, loop, command):
 
 def test_fills_in_the_other_placeholders_and_leaves_unknown_ones(make, loop):
     context = loop.context(mode="ask", turns=7)
-    said = make("sh -c 'echo $0 $1 {x} $M' {workspace} {turns}", env={"M": "{mode}"}).run(context).output
+    said = make("sh -c 'echo $0 $1 {x} $M${model}' {workspace} {turns}", env={"M": "{mode}"}).run(context).output
     assert said == f"{context.workspace.root} 7 {{x}} ask\n"
 
 
@@ -229,9 +229,9 @@ def test_a_whole_run_is_metered_and_holds_no_secret(project):
 def stand_in(make, project, loop):
     """A preset whose program only prints."""
 
-    def run(agent, *lines, gateway=False, code=0, **context):
-        text = "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
-        script = f"case $* in --version) echo v1.2.3; exit;; esac; cat <<'END'\n{text}\nEND\nexit {code}"
+    def run(agent, *lines, gateway=False, then="true", **context):
+        text = "\n".join(line if isinstance(line, str) else json.dumps(line, separators=(",", ":")) for line in lines)
+        script = f"case $* in --version|--help) echo v1.2.3; exit;; esac; cat <<'END'\n{text}\nEND\n{then}"
         url = loop.serve(["Unused."]).url if gateway else None
         made = make(["sh", "-c", script, "-"], agent, base_url=url, options={"gateway": gateway})
         run.context = loop.context(**context)
@@ -285,6 +285,7 @@ def test_without_the_gateway_a_preset_reports_its_own_tokens_but_no_cost(stand_i
         ("codex", {"type": "turn.failed", "error": {"message": "insufficient_quota"}}, False),
         ("opencode", {"type": "error", "error": {"data": {"message": "Bad gateway"}}}, True),
         ("aider", "litellm.RateLimitError: Slow down", True),
+        ("mini-swe-agent", "AuthenticationError: litellm.AuthenticationError: invalid_api_key", False),
     ],
 )
 def test_without_the_gateway_a_preset_still_tells_an_outage(stand_in, agent, line, temporary):
@@ -306,6 +307,13 @@ def test_without_the_gateway_the_agents_own_endings_are_graded(stand_in, agent, 
     assert (result.stop, result.usage) == (stop, None)
 
 
+def test_without_the_gateway_a_preset_that_would_retry_for_ever_is_ended(stand_in):
+    again = {"type": "error", "message": "Reconnecting"}
+    assert stand_in("codex", *[again] * 5, {"type": "turn.completed"}).stop == "done"
+    with pytest.raises(TrialError, match="Reconnecting"):
+        stand_in("codex", *[again] * 6, then="sleep 1000", seconds=1000)
+
+
 def test_a_preset_that_never_asks_its_model_is_broken_and_has_not_failed(stand_in):
     with pytest.raises(TrialError, match=r"without asking the model \(exit code 2\): unknown option"):
-        stand_in("codex", "unknown option", gateway=True, code=2)
+        stand_in("codex", "unknown option", gateway=True, then="exit 2")

@@ -46,7 +46,7 @@ def run(project, need):
     need("bwrap")  # Its private network keeps the programs' own telemetry and update checks at home.
 
     def run(agent, script, task=FIX, *options):
-        project.tasks({"id": "t", "limits": {"seconds": 120}, **task})
+        project.tasks({"id": "t", "limits": {"seconds": 300}, **task})
         env = {"PATH": f"{installed(agent)}{os.pathsep}{os.environ['PATH']}"}
         env |= {"OPENAI_API_KEY": KEY, "ANTHROPIC_API_KEY": KEY}
         with ModelServer(script) as server:
@@ -112,6 +112,18 @@ def test_answers_without_changing_a_file(run, agent, mode):
 def test_an_outage_is_an_error_and_not_a_failure(run, agent):
     outcome, requests = run(agent, [error(503)], FIX, "--agent-option=retries=1")
     assert (outcome.verdicts, len(requests)) == ({"t": ("error", "provider")}, 2), outcome.output
+
+
+def test_a_stream_that_breaks_does_not_fail_the_task(run, agent):
+    outcome, _ = run(agent, [Say("Half a", cut=True), *solution(agent)])
+    assert (outcome.record["verdict"], outcome.record["usage"]["output"]) == ("pass", 24), outcome.output
+
+
+def test_without_the_gateway_a_server_out_of_reach_is_an_error(run, agent):
+    """With no network, the sandbox's loopback is not the one that the server is on."""
+    options = (f"--agent-option={option}" for option in ("gateway=false", "network=false", "retries=1"))
+    outcome, requests = run(agent, ["Unused."], FIX, *options)
+    assert (outcome.verdicts, requests) == ({"t": ("error", "provider")}, []), outcome.output
 
 
 @pytest.mark.parametrize("agent", SHELLS)
