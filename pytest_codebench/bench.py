@@ -42,6 +42,7 @@ class Settings:
     rounds: int = 1
     retry_errors: int = 1
     keep_workspaces: bool = False
+    lesson_pool: Sequence[Path] = ()
 
     def limits(self, task: Task) -> Limits:
         own, factor = task.limits, self.time_factor

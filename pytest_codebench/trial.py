@@ -10,7 +10,7 @@ import shutil
 import tempfile
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
@@ -25,6 +25,9 @@ from .core.record import Record, Tally, Verdict
 from .core.sink import Sink
 from .core.text import shorten, slug
 from .core.usage import Usage, total_usage
+from .lessons.offer import offered
+from .lessons.score import score_parts
+from .runs.lessons import WITHOUT
 from .runs.work import diff_text, save_work
 from .sandbox.stage import Access, Stage
 from .tasks import tree as trees
@@ -97,7 +100,7 @@ class Trial(ExitStack):
             if judgement.verdict == "fail":
                 expectation.blame_task()
             if judgement.verdict != "fail" or self.round == self.bench.settings.rounds:
-                return self.judged(judgement, evidence)
+                return self._with_lesson_score(self.judged(judgement, evidence), grader, work)
             prompt = _NEXT_ROUND.format(prompt=self.task.prompt, detail=shorten(judgement.detail, 6000))
             self.sink.set_aside(f"round-{self.round}", but=("trajectory.json", "setup.log"))
             self.round += 1
@@ -158,11 +161,12 @@ class Trial(ExitStack):
         limits = AgentLimits(self.limits.turns, self.limits.seconds, self.bench.settings.max_tokens)
         context = AgentContext(prompt, self.task.mode, workspace, limits, Clock(limits.seconds), transcript, self.task)
         context = replace(context, attempt=self.spec.attempt, round=self.round, budget=self.bench.budget)
-        transcript.user(prompt)
         self.results.append(result := AgentResult(stop="error"))
         try:
             run = call if contestant.traits.free else partial(drive, cancel=self.cancel)
-            self.results[-1] = result = run(contestant.agent, context)
+            with self._lessons(context) as context:
+                transcript.user(context.prompt)
+                self.results[-1] = result = run(contestant.agent, context)
             transcript.output(result.output)
             left = self.stage.collect(workspace)
         except Violation as error:
@@ -171,13 +175,30 @@ class Trial(ExitStack):
         finally:
             self.stage.discard()
             transcript.save()
-        changes, dropped = taken_work(start, left, workspace.root, contestant.traits.ignore)
+        changes, dropped = taken_work(
+            start, left, None if self.task.workdir else workspace.root, contestant.traits.ignore
+        )
         if dropped:
             self.notes.append(f"links that lead outside or nowhere were left out: {', '.join(dropped[:5])}")
         events = (*transcript.events, *plan_events(result.output), *[{"type": "done"}] * (result.stop == "done"))
         work = Work(changes, result.output, result.stop, events, tuple(transcript.tools))
         self._keep(start, work)
         return work
+
+    def _lessons(self, context: AgentContext) -> AbstractContextManager[AgentContext]:
+        if (lesson := self.task.lesson) is None:
+            return nullcontext(context)
+        pools = (
+            None if (self.spec.variant or "").startswith(WITHOUT) else (*lesson.pool, *self.bench.settings.lesson_pool)
+        )
+        return offered(context, self.spec.earlier[-1].work if self.spec.earlier else None, pools)
+
+    def _with_lesson_score(self, record: Record, grader: Grader, work: Work) -> Record:
+        if (lesson := self.task.lesson) is None or not self.spec.earlier or record.verdict == "insufficient":
+            return record
+        compliance = replace(grader, verifier=build_verifier(lesson.compliance, self.bench.registry)).evidence(work)
+        parts = score_parts(lesson, self.spec.earlier[-1].work, work, record.verdict == "pass", compliance)
+        return record.model_copy(update={"parts": parts, "score": round(sum(parts.values()), 6)})
 
     def _keep(self, start: Tree, work: Work) -> None:
         save_work(work, self.sink)

@@ -29,6 +29,10 @@ class Reference(Noop):
             raise TrialError("setup", "the task has no 'solution' or 'answer' for the reference agent to give")
         if context.round == 1:
             workspace.apply(overlay(task.solution, workspace.start))
+        if task.solve:
+            context.transcript.events.append(
+                {"type": "tool_start", "tool": "bash", "arguments": {"command": task.solve}}
+            )
         if task.solve and (done := workspace.run(task.solve, seconds=context.clock.remaining)).code != 0:
             raise TrialError("setup", f"the task's 'solve' command failed:\n{shorten(done.output, 2000)}")
         return AgentResult(task.answer or "")

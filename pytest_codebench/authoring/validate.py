@@ -1,7 +1,7 @@
 """Proving a task with no model: its reference passes every time, and nothing else that we can think of does."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from ..agents.lineup import Lineup
@@ -56,9 +56,9 @@ def prove(
     try:
         if loaded.problem:
             proof.problems.append(loaded.problem)
-        elif task.workdir or task.solve:
-            proof.problems += _whole_trials(spec, repeats, cancel)
-            proof.notes.append("solved by a command or graded in place, so only reference, noop and echo were tried")
+        elif task.workdir or task.solve or any(source.solve for sources in task.wrong for source in sources):
+            _whole_trials(spec, proof, repeats, cancel)
+            proof.notes.append("solved by a command or graded in place, so the built-in cheats were not tried")
         else:
             with Trial(spec, cancel, Sink()) as trial:
                 _Prover(trial.grader(trial.stage, None), proof).run(repeats, cheats)
@@ -67,13 +67,26 @@ def prove(
     return proof
 
 
-def _whole_trials(spec: TrialSpec, repeats: int, cancel: threading.Event) -> Iterator[str]:
-    for name in ["reference"] * repeats + ["noop", "echo"] * (not spec.task.leave_alone):
-        contestant = Lineup([name]).contestants(spec.bench.registry)[0]
-        record = run_trial(replace(spec, contestant=contestant), cancel, Sink())
+def _whole_trials(spec: TrialSpec, proof: Proof, repeats: int, cancel: threading.Event) -> None:
+    """Where a command does the solving, each try is a trial of its own."""
+    task = spec.task
+    tries = [("reference", "reference", task)] * repeats + [
+        (name, name, task) for name in ("noop", "echo") if not task.leave_alone
+    ]
+    for number, sources in enumerate(task.wrong, 1):
+        solve = next((source.solve for source in sources if source.solve), "true")
+        tries.append(
+            (f"wrong solution {number}", "reference", task.model_copy(update={"solution": sources, "solve": solve}))
+        )
+    for name, agent, variant in tries:
+        contestant = Lineup([agent]).contestants(spec.bench.registry)[0]
+        record = run_trial(
+            replace(spec, contestant=contestant, loaded=replace(spec.loaded, task=variant)), cancel, Sink()
+        )
         if record.verdict != ("pass" if name == "reference" else "fail"):
-            yield f"{name} gets {record.verdict}: {shorten(record.detail, 600)}"
+            proof.problems.append(f"{name} gets {record.verdict}: {shorten(record.detail, 600)}")
             return
+        proof.refuted += name != "reference"
 
 
 class _Prover:

@@ -67,6 +67,7 @@ OPTIONS: dict[str, tuple[str, Parse, Any, str]] = {
     "rounds": ("N", _count, 1, "after a failure, show it to the agent and let it go on, up to N rounds in all"),
     "continuous": ("", _flag, False, "carry the agent's own work from tier to tier"),
     "lessons": ("with|without|compare", _arm, "with", "whether lesson pairs get their pool of lessons"),
+    "lesson-pool": ("DIR", str, [], "your own lessons, to add to the pool"),
     "judge": ("NAME[@MODEL]", str, None, "a model that scores open answers; it never decides a verdict"),
     "retry-errors": ("N", _whole, 1, "how often a trial lost to a temporary provider fault is run again"),
     "max-turns": ("N", _count, None, "in place of each task's own limit"),

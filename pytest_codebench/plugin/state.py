@@ -155,11 +155,15 @@ class State:
             *self.suites.folders,
             Path(tempfile.gettempdir()),
         )
+        settings = {field.name: getattr(said, field.name) for field in fields(Settings)}
+        settings["lesson_pool"] = pools = [self.here / each for each in said.lesson_pool]
+        if absent := [each for each in pools if not each.exists()]:
+            raise UsageError(f"--lesson-pool: {absent[0]} does not exist")
         bench = Bench(
             self.registry,
             said.sandbox,
             all(each.traits.free for each in self.contestants),
-            Settings(**{field.name: getattr(said, field.name) for field in fields(Settings)}),
+            Settings(**settings),
             Budget(self.caps, self.folder),
             tuple(dict.fromkeys(hidden)),
         )

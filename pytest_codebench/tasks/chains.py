@@ -34,7 +34,7 @@ def chain_files(chain: Sequence[LoadedTask], work: Sequence[Changes] | None = No
         before = chain[at]
         done = overlay(before.task.solution, files) if work is None else work[at]
         own_history = before.task.git or before.task.setup
-        files = trees.merge(files, {p: e for p, e in done.items() if not (own_history and trees.under(p, ".git"))})
+        files = trees.merge(files, {p: e for p, e in done.items() if not (own_history and trees.in_git(p))})
         if loaded.task.after is not None:
             files = trees.merge(files, overlay(loaded.task.workspace, files))
         else:

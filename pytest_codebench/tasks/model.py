@@ -40,6 +40,7 @@ _COMPANIONS = {
     "pypi": {"sha256", "subdir"},
     "npm": {"sha256", "subdir"},
     "answer": set(),
+    "solve": set(),
 }
 
 
@@ -61,6 +62,7 @@ class Source(Strict, frozen=True):
     subdir: Inside | None = Field(None, description="Take only this folder of the source.")
     to: Inside | None = Field(None, description="Where in the workspace the files go.")
     answer: Text | None = Field(None, description="In `wrong` only: a wrong reply.")
+    solve: str | None = Field(None, description="In `wrong` only: a shell command that does the wrong thing.")
 
     @model_validator(mode="before")
     @classmethod
@@ -107,6 +109,14 @@ class Lesson(Strict, frozen=True):
     pool: Many[Existing] = Field((), description="Folders of other lessons, among which the agent's own is hidden.")
     dead_end: str | None = Field(None, description="A regular expression for a command that the lesson should spare.")
     compliance: Many[Check] = Field((), description="Checks that earn points but do not decide the verdict.")
+
+    @field_validator("dead_end")
+    @classmethod
+    def _pattern(cls, value: str | None) -> str | None:
+        try:
+            return value and re.compile(value).pattern
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from None
 
 
 class Task(Strict, frozen=True):
@@ -176,8 +186,8 @@ class Task(Strict, frozen=True):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if any(source.answer is not None for source in (*self.workspace, *self.checks, *self.solution)):
-            raise ValueError("'answer' is a source only in 'wrong'; the right answer is the task's own 'answer'")
+        if any(source.answer is not None or source.solve for source in (*self.workspace, *self.checks, *self.solution)):
+            raise ValueError("'answer' and 'solve' are sources only in 'wrong'; the right ones are the task's own keys")
         if self.workdir and not self.image:
             raise ValueError("'workdir' is a folder of the task's 'image', and there is none")
         return self

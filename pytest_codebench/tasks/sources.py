@@ -51,7 +51,7 @@ def _changes(source: Source, base: Tree, without: Collection[str]) -> Changes:
         return apply_patch(source.patch.read_bytes(), base, source.patch.name)
     if source.diff is not None:
         return apply_patch(source.diff.encode(), base, "the diff")
-    if source.answer is not None:
+    if source.answer is not None or source.solve:
         return {}
     if source.path and source.path.is_file() and not is_archive(source.path):
         return {source.to or source.path.name: _normal(_on_disk(source.path))}
@@ -162,6 +162,8 @@ def task_hash(task: Task, file: Path | None = None) -> str:
         source |= {key: content(source[key]) for key in ("path", "patch") if key in source}
         if "git" in source:
             source |= {"git": "", "rev": _revision(Source.model_construct(**source))}
+    if task.lesson and task.lesson.pool:
+        said["lesson"]["pool"] = [content(path) for path in task.lesson.pool]
     if isinstance(task.image, Dockerfile):
         said["image"] = content(task.image.dockerfile.parent)
     return digest(said)

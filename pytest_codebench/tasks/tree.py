@@ -80,6 +80,10 @@ def under(path: str, top: str) -> bool:
     return top in (".", path) or path.startswith(f"{top}/")
 
 
+def in_git(path: str) -> bool:
+    return ".git" in path.split("/")
+
+
 def matches(path: str, patterns: Iterable[str]) -> bool:
     """Whether the path, or a folder above it, is named by one of the paths or globs."""
     names = (path, *parents(path))

@@ -1,0 +1,5 @@
+TOKEN = "exmp_0123456789abcdef"
+
+
+def headers():
+    return {"Authorization": f"Bearer {TOKEN}"}
