@@ -108,7 +108,7 @@ class PatchAgent:
 
 def make_patch(before: Tree, changes: Changes) -> bytes:
     """Made by git itself, so that binaries, modes and odd names are as `git apply` wants them."""
-    changes = {path: entry for path, entry in changes.items() if ".git" not in path.split("/")}
+    changes = {path: entry for path, entry in changes.items() if not trees.in_git(path)}
     old: dict[str, Entry] = {path: before[path] for path in changes if path in before}
     with scratch_folder() as folder:
         store, names = folder / "store", []

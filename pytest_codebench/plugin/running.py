@@ -1,5 +1,7 @@
 """Running a trial as an item's call phase, and turning its record into pytest's report."""
 
+import json
+import os
 import threading
 from collections.abc import Callable, Generator
 from dataclasses import replace
@@ -13,7 +15,7 @@ from ..core.record import Record, TrialKey
 from ..core.sink import Sink
 from ..core.text import printable, shorten
 from ..core.usage import NO_USAGE
-from ..runs.folder import append_records, load_run, new_trial_folder, with_folder
+from ..runs.folder import STARTED_FILE, append_records, load_run, new_trial_folder, with_folder
 from ..runs.work import load_work
 from ..tasks.suite import LoadedTask
 from ..trial import run_trial, unrun
@@ -70,6 +72,9 @@ class Running:
             case.record = earlier
             return
         sink = new_sink(case)
+        if announcements := os.environ.get(STARTED_FILE):
+            with open(announcements, "ab", buffering=0) as file:
+                file.write(f"{json.dumps(case.planned.key._asdict())}\n".encode())
         try:
             spec = replace(spec, earlier=tuple(map(self._link, case.chain, case.earlier)))
         except CodebenchError as error:
@@ -126,7 +131,7 @@ class Running:
             if report.passed:
                 return report
             case.record = self.state.finished.get(case.planned.key)
-        if case.record is None:
+        if not (ours := case.record is not None):
             self._conclude(item, case, call, report)
         assert case.record
         if case.ran_ahead:
@@ -136,7 +141,7 @@ class Running:
         describe(report, case.record)
         item.user_properties[:] = report.user_properties
         if case.record.verdict in ("error", "insufficient", "fail") and not hasattr(report, "wasxfail"):
-            if not call.excinfo or call.excinfo.errisinstance(CodebenchError):
+            if ours or not call.excinfo or call.excinfo.errisinstance(CodebenchError):  # Else it is the user's code.
                 report.longrepr = failure_text(case.record)
             report.outcome = "failed"
         if case.record.verdict == "error" and report.failed:

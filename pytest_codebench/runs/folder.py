@@ -18,6 +18,8 @@ from ..core.storage import locked, write_atomically
 from ..core.text import decode, digest, slug
 
 RESULTS = "results.jsonl"
+STARTED_FILE = "_CODEBENCH_STARTED_FILE"
+"""A variable by which `codebench serve` names a file, to which its pytest adds a line as each trial starts."""
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -12,6 +12,7 @@ SHAPING = (
     "rounds",
     "continuous",
     "lessons",
+    "lesson_pool",
     "judge",
     "shard",
     "max_turns",

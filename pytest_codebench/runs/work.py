@@ -69,7 +69,7 @@ def load_work(path: Path) -> Work:
 def diff_text(start: Tree, changes: Changes) -> str:
     parts: list[str] = []
     size = 0
-    for path in sorted(path for path in changes if not trees.under(path, ".git")):
+    for path in sorted(path for path in changes if not trees.in_git(path)):
         if size > _MAX_DIFF:
             return "".join([*parts, "[... the rest is in work.zip ...]\n"])
         parts.append("".join(_file_diff(path, start.get(path), changes[path])))

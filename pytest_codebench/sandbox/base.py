@@ -45,8 +45,8 @@ class Python:
     """The interpreter in a session, with paths as its commands see them."""
 
     executable: str
-    task_sites: tuple[str, ...] = ()
-    """Where the task's requirements and setup installed packages."""
+    task_sites: tuple[str, ...] | None = ()
+    """Where the task's requirements and setup installed packages. None if all are the task's, as in an image."""
     fallback_sites: tuple[str, ...] = ()
     """Where to find pytest if the interpreter has none."""
 

@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
-from ..core.errors import Cancelled, TrialError, WorkspaceTooLarge
+from ..core.errors import Cancelled, TrialError, Violation, WorkspaceTooLarge
 from ..core.sink import Sink
 from ..core.storage import remove_tree, scratch_folder
 from ..core.text import shorten
@@ -95,7 +95,7 @@ class Stage(ExitStack):
                 session.end()
                 self._saved, self._own = session.save(), None
             return self.collect(workspace)
-        except WorkspaceTooLarge as error:
+        except Violation as error:
             raise TrialError("setup", f"during setup, {error}") from None
 
     def open(self, files: Tree, role: Role = "grading") -> Workspace:
@@ -130,7 +130,10 @@ class Stage(ExitStack):
     def _open(self, role: Role, files: Tree) -> Session:
         task, before = self.task, self._laid[0]
         if self._container:
-            self._container.put(trees.difference(before, files))
+            try:
+                self._container.put(trees.difference(before, files))
+            except OSError as error:  # Only the agent has been in it since it last worked.
+                raise Violation("container-broken", f"the container no longer takes files: {error.strerror}") from None
             self._laid = files, {}
             return self._container
         self._own = self._new_path()

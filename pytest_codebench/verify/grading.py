@@ -1,12 +1,15 @@
 """Grading work on a task: what counts as the agent's, what it may not touch, and running the verifier."""
 
+import os
+import posixpath
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..core.errors import WorkspaceTooLarge
+from ..core.errors import Violation
+from ..sandbox.pythons import INTERPRETER
 from ..sandbox.stage import Stage
 from ..tasks import tree as trees
 from ..tasks.model import Source, Task
@@ -45,7 +48,7 @@ class Grader:
         with turn:
             try:
                 return self.verifier.verify(context)
-            except WorkspaceTooLarge as error:
+            except Violation as error:
                 return Evidence(tampering=f"During grading, {error}.")
             finally:
                 self.stage.discard()
@@ -55,7 +58,7 @@ class Grader:
         changed = [path for path, entry in work.changes.items() if not _same_content(entry, self.start.get(path))]
         if touched := [path for path in changed if path in self.start and trees.matches(path, self.task.protected)]:
             return "tests-modified", f"Protected files were changed: {', '.join(touched[:20])}"
-        if self.task.mode != "agent" and (touched := [path for path in work.changes if not trees.under(path, ".git")]):
+        if self.task.mode != "agent" and (touched := [path for path in work.changes if not trees.in_git(path)]):
             return "files-changed", f"No file may change in {self.task.mode} mode: {', '.join(touched[:20])}"
         return None
 
@@ -64,10 +67,11 @@ def _same_content(entry: Entry | None, before: Entry | None) -> bool:
     return entry is not None and before is not None and entry._replace(mode=before.mode).same(before)
 
 
-def taken_work(start: Tree, left: Tree, root: str, ignore: Iterable[str]) -> tuple[Changes, list[str]]:
+def taken_work(start: Tree, left: Tree, root: str | None, ignore: Iterable[str]) -> tuple[Changes, list[str]]:
     """What the agent changed, without its litter; and the links that were dropped from that.
 
     A link that leads out, or nowhere, could lead to a hidden test or an answer once those are laid beside it.
+    Without a `root` all links stay: the agent had the whole container, and is graded in it.
     """
     left = {
         path: _relative_link(path, e, root) if e.kind == "link" and e != start.get(path) else e
@@ -78,7 +82,13 @@ def taken_work(start: Tree, left: Tree, root: str, ignore: Iterable[str]) -> tup
     for path, entry in trees.difference(start, left).items():
         if path not in start and trees.matches(path, ignore):
             continue
-        if entry and entry.kind == "link" and trees.resolve(left, path) not in present:
+        if (
+            entry
+            and entry.kind == "link"
+            and root is not None
+            and trees.resolve(left, path) not in present
+            and not _to_toolchain(left, path)
+        ):
             dropped.append(path)
             entry = None
         if entry or path in start:
@@ -86,7 +96,18 @@ def taken_work(start: Tree, left: Tree, root: str, ignore: Iterable[str]) -> tup
     return changes, dropped
 
 
-def _relative_link(path: str, link: Entry, root: str) -> Entry:
+def _to_toolchain(files: Tree, path: str) -> bool:
+    """As the links of a virtual environment do."""
+    for _ in range(8):
+        if (entry := files.get(path)) is None or entry.kind != "link":
+            return False
+        path = posixpath.join(posixpath.dirname(path), os.fsdecode(entry.data))
+        if path.startswith(("/usr/", "/bin/", f"{os.path.dirname(INTERPRETER)}/")):
+            return ".." not in path.split("/")
+    return False
+
+
+def _relative_link(path: str, link: Entry, root: str | None) -> Entry:
     top = f"{root}/".encode()
     if not root or not link.data.startswith(top):
         return link

@@ -2,9 +2,11 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import textwrap
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,10 +64,10 @@ class Project:
         who = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
         return subprocess.check_output(["git", *who, *arguments], cwd=self.path, text=True).strip()
 
-    def start(self, *arguments, env=None, module="pytest", **options):
+    def start(self, *arguments, env=None, module="pytest", python=sys.executable, **options):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
         environment |= {"COLUMNS": "160", **(env or {})}
-        argv = [sys.executable, "-m", module, *map(str, arguments)]
+        argv = [python, "-m", module, *map(str, arguments)]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(argv, **{"cwd": self.path, **pipes, **options}, env=environment, text=True)
 
@@ -85,3 +87,24 @@ class Project:
         given = (str(word).partition("=")[2] for word in arguments if str(word).startswith(("--run-dir=", "--resume=")))
         runs = [*(self.path / name for name in given), *(set(self.path.glob(".codebench/runs/*/")) - before)]
         return Outcome(process.returncode, stdout + stderr, stdout, next(filter(Path.exists, runs), None))
+
+
+SHELL = "--agent=command:sh -c {prompt}"
+"""An agent that runs its prompt as a shell script."""
+
+
+def writing(files):
+    """A shell script that writes these files."""
+    lines = (
+        f"mkdir -p {shlex.quote(os.path.dirname(path) or '.')}; printf %s {shlex.quote(text)} > {shlex.quote(path)}"
+        for path, text in files.items()
+    )
+    return "\n".join(lines)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found

@@ -1,0 +1,167 @@
+"""Measures us beside Inspect AI and the floor: python tests/perf/run.py [--humaneval=FILE] [--runs=N] [CASE...]
+
+Needs the extra `inspect`; OpenAI's evaluator (PyPI `human-eval`) is measured too if it is installed.
+Every run's result is checked, so a fast wrong answer stops the benchmark.
+"""
+
+import argparse
+import gzip
+import importlib.util
+import json
+import os
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE.parent / "support"))
+
+from model_server import ModelServer, Say  # noqa: E402
+
+
+def measure(argv, folder, wanted):
+    """Seconds, and the peak of the whole process tree's memory in MB (shared pages counted once)."""
+    env = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
+    env |= {"HOME": str(folder), "LOCAL_API_KEY": "dummy"}
+    peak, ended = [0], threading.Event()
+
+    def watch():
+        while not ended.wait(0.25):
+            with suppress(psutil.Error):
+                peak.append(sum(each.memory_full_info().pss for each in [top, *top.children(recursive=True)]))
+
+    with tempfile.TemporaryFile("w+") as output:
+        began = time.perf_counter()
+        top = psutil.Popen([sys.executable, *map(str, argv)], cwd=folder, env=env, stdout=output, stderr=output)
+        threading.Thread(target=watch, daemon=True).start()
+        os.waitid(os.P_PID, top.pid, os.WEXITED | os.WNOWAIT)
+        seconds = time.perf_counter() - began
+        ended.set()
+        top.wait()
+        output.seek(0)
+        if wanted not in (said := output.read()):
+            sys.exit(f"{argv} did not print {wanted!r}:\n{said[-3000:]}")
+    # A script that times only part of itself says so.
+    return float(said.partition("seconds=")[2].split()[0]) if "seconds=" in said else seconds, max(peak) / 2**20
+
+
+def ours(count, *options):
+    return ["-m", "pytest", "-q", "-p", "no:cacheprovider", *options], f"{count} passed"
+
+
+def peer(script, case, count, *arguments):
+    return [HERE / script, case, count, *arguments], f"{count} passed"
+
+
+def suite(folder, name, tasks):
+    (folder / f"{name}.jsonl").write_text("".join(f"{json.dumps(task)}\n" for task in tasks))
+    return f"--suite={name}.jsonl"
+
+
+def file_tasks(count):
+    solved = {"solution": {"files": {"a.txt": "done"}}, "verify": "file_contains:a.txt:done"}
+    return ({"id": f"t{n}", "prompt": f"Write done to a.txt ({n}).", **solved} for n in range(count))
+
+
+def waiting(folder, options):
+    """256 tasks, five 1 s replies each, 64 at a time. The ideal is 20 s."""
+    write = Say(calls=[("write_file", {"path": "a.txt", "content": "done"})], delay=1)
+    url = ModelServer(lambda request: write if request.turn < 4 else Say("Done.", delay=1)).url
+    run = ours(256, "--agent=openai@m", f"--base-url={url}", "--concurrency=64", suite(folder, "w", file_tasks(256)))
+    return {"ours": run, "inspect": peer("with_inspect.py", "waiting", 256, url)}
+
+
+def humaneval(folder, options):
+    """164 HumanEval references, 2 at a time."""
+    if not options.humaneval:
+        return {}
+    data = options.humaneval.absolute()
+    found = {
+        "ours": ours(164, "--agent=reference", f"--suite={data}", "--concurrency=2"),
+        "inspect": peer("with_inspect.py", "humaneval", 164, data),
+        "floor": peer("floors.py", "humaneval", 164, data),
+    }
+    if importlib.util.find_spec("human_eval"):
+        rows = map(json.loads, gzip.decompress(data.read_bytes()).splitlines())
+        suite(folder, "samples", ({"task_id": row["task_id"], "completion": row["canonical_solution"]} for row in rows))
+        found["openai"] = peer("floors.py", "evaluator", 164, data)
+    return found
+
+
+def files(folder, options):
+    """1,000 tasks of one file check, and ours again with 10,000."""
+    return {
+        "ours": ours(1000, "--agent=reference", suite(folder, "f", file_tasks(1000))),
+        "inspect": peer("with_inspect.py", "files", 1000),
+        "floor": peer("floors.py", "files", 1000),
+        "ours x10": ours(10_000, "--agent=reference", suite(folder, "g", file_tasks(10_000))),
+    }
+
+
+def graded(folder, options):
+    """200 small tasks graded by pytest, one at a time, with the expected ids cached."""
+    tests = {"files": {"test_calc.py": "from calc import X\ndef test_x(): assert X >= 0\n"}}
+    tasks = (
+        {
+            "id": f"t{n}",
+            "prompt": "-",
+            "checks": tests,
+            "solution": {"files": {"calc.py": f"X = {n}"}},
+            "verify": "pytest",
+        }
+        for n in range(200)
+    )
+    run = ours(200, "--agent=reference", suite(folder, "p", tasks))
+    measure([*run[0], "--concurrency=2"], folder, run[1])
+    return {"ours": run, "floor": peer("floors.py", "graded", 200)}
+
+
+def workspace(folder, options):
+    """Set-up, diff and clean-up of 5,000 files with one changed, against cp -r and rm -r."""
+    for n in range(5000):
+        (folder / "big" / str(n % 100)).mkdir(parents=True, exist_ok=True)
+        (folder / "big" / str(n % 100) / f"{n}.txt").write_text(f"line {n}\n" * 200)
+    return {"ours": peer("floors.py", "trial", 1), "floor": peer("floors.py", "copy", 1)}
+
+
+def idle(folder, options):
+    """Importing our plugin in a pytest run that uses no benchmark."""
+    (folder / "test_own.py").write_text("def test_own(): pass")
+    return {"ours": peer("floors.py", "importing", 1)}
+
+
+def main():
+    cases = {case.__name__: case for case in (waiting, humaneval, files, graded, workspace, idle)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=list(cases), metavar="|".join(cases))
+    parser.add_argument("--humaneval", type=Path, help="HumanEval.jsonl.gz; without it that case is left out")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--only", help="one contender, for tuning")
+    options = parser.parse_args()
+    for name in options.cases:
+        with tempfile.TemporaryDirectory() as temp:
+            contenders = {
+                who: run for who, run in cases[name](Path(temp), options).items() if options.only in (None, who)
+            }
+            # In turns, so that a slow moment of the machine hits all alike.
+            rounds = [
+                {who: measure(argv, Path(temp), wanted) for who, (argv, wanted) in contenders.items()}
+                for _ in range(options.runs)
+            ]
+        medians = {who: [statistics.median(each[who][at] for each in rounds) for at in (0, 1)] for who in contenders}
+        print(f"{name}: {cases[name].__doc__}")
+        for who, (seconds, memory) in medians.items():
+            print(
+                f"  {who:9}{seconds:9.3f} s{memory:6.0f} MB{seconds / next(iter(medians.values()))[0]:8.2f} x our time",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
