@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from functools import cache
 from importlib import util
 from pathlib import Path
@@ -25,10 +26,10 @@ def _tools() -> Path:
     def build(folder: Path) -> None:
         for name in ("site", "path", "bin"):
             (folder / name).mkdir()
-        for module in (*_runner_modules(), *pythons._bundled_pip()):
+        for module in (*_runner_modules(), *pythons.bundled_pip()):
             (shutil.copytree if module.is_dir() else shutil.copy2)(module, folder / "site" / module.name)
         # PYTHONPATH comes before the image's own packages, so it holds only a line that puts ours after them.
-        last = [SITE, *(f"{SITE}/{wheel.name}" for wheel in pythons._bundled_pip())]
+        last = [SITE, *(f"{SITE}/{wheel.name}" for wheel in pythons.bundled_pip())]
         (folder / "path" / "sitecustomize.py").write_text(f"import sys; sys.path += {last!a}\n")
         for name, arguments in _LAUNCHERS.items():
             (folder / "bin" / name).write_bytes(f'#!/bin/sh\nexec python3 {arguments} "$@"\n'.encode())
@@ -76,7 +77,8 @@ def _readable(spec: SessionSpec, empty: Path) -> dict[str, Path]:
         return path.is_dir() and inside and len(path.parts) <= (4 if "local" in path.parts else 3)
 
     wanted = [path for path in spec.readable if path.exists() and not systems(visibility.real(path))]
-    layers = visibility.layers(wanted, (Path.home(), *spec.hidden, *visibility.shipped_copies(tuple(wanted))))
+    private = (Path.home(), Path(tempfile.gettempdir()), *spec.hidden, *visibility.shipped_copies(tuple(wanted)))
+    layers = visibility.layers(wanted, private)
     mounts = {str(path): path if shown else empty if path.is_dir() else Path(os.devnull) for path, shown in layers}
     links = (path for path in wanted if not any(path.is_relative_to(top) for top in mounts))
     return mounts | {str(path): visibility.real(path) for path in links}

@@ -27,7 +27,11 @@ MAX_IMAGE_FOLDER = 8 << 30
 _IDLE = "while :; do sleep 86400; done"
 # Variables come in one variable, since anyone on this machine can read a command line.
 _START = """echo $$ >"$0"; eval "$CODEBENCH_SETTINGS" || exit 126; unset CODEBENCH_SETTINGS
-command -v -- "$1" >/dev/null && exec "$@"; echo "$1: No such program in the image" >&2; exit 127"""
+command -v -- "$1" >/dev/null || { echo "$1: No such program in the image" >&2; set -- /bin/sh -c "exit 127"; }
+"""
+_BECOME = 'exec "$@"'
+# podman now and then loses the exit code of a command that ends before its input has.
+_RUN_AND_DRAIN = '(exec "$@"); code=$?; cat >/dev/null; exit $code'
 _PUT = 'rm -rf -- "$@" && tar -xmof -'
 _READ = '[ -e "$0" ] || exit 66; [ -f "$0" ] && head -c "$1" "$0" 2>/dev/null'
 _SEND_LISTENER = """
@@ -55,7 +59,7 @@ class ContainerSession:
     """The workspace lives in the container."""
 
     temp = "/tmp"
-    python = Python("python3", fallback_sites=(mounts.SITE,))
+    python = Python("python3", task_sites=None, fallback_sites=(mounts.SITE,))
 
     def __init__(self, launch: Launch, spec: SessionSpec) -> None:
         self.launch, self.spec, self.name, self.root = launch, spec, new_name(), launch.root
@@ -67,19 +71,13 @@ class ContainerSession:
         self._lock = threading.RLock()
 
     def _start(self) -> None:
-        program, limits = self.launch.program, self.spec.limits
+        program = self.launch.program
         with self._lock:
             if self._closed:
                 raise Cancelled("the workspace is closed")
             if self._lease is None:
                 volumes, self._env = mounts.provide(self.spec)
-                memory = limits.memory_mb and f"{limits.memory_mb}m"
-                bounds = {"memory": memory, "memory-swap": memory, "cpus": limits.cpus, "pids-limit": limits.processes}
-                options = [
-                    *volumes,
-                    *self._privileges(),
-                    *(f"--{key}={value}" for key, value in bounds.items() if value),
-                ]
+                options = [*volumes, *self._limits(), *self._privileges()]
                 run = [program, "run", "--detach", f"--name={self.name}", *self.launch.options, *options]
                 remove = [program, "rm", "--force", "--volumes", self.name]
                 self._lease = Lease([*run, "--entrypoint=/bin/sh", self.launch.image, "-c", _IDLE], remove)
@@ -87,6 +85,12 @@ class ContainerSession:
                 with suppress(TrialError):  # An agent can break its container. Its commands then fail, and so does it.
                     run_tool([program, "start", self.name])
             self._running = True
+
+    def _limits(self) -> list[str]:
+        limits = self.spec.limits
+        memory = limits.memory_mb and f"{limits.memory_mb}m"
+        bounds = {"memory": memory, "memory-swap": memory, "cpus": limits.cpus, "pids-limit": limits.processes}
+        return [f"--{name}={value}" for name, value in bounds.items() if value]
 
     def _privileges(self) -> list[str]:
         network = [] if self.spec.network or self.spec.installing else ["--network=none"]
@@ -96,29 +100,30 @@ class ContainerSession:
         return [*network, *(["--user=0:0"] if self.spec.installing else confined)]
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str]) -> Process:
+        return self._spawn(argv, env, _BECOME, "--interactive")
+
+    def exec(self, command: Command) -> Completed:
+        how = (_RUN_AND_DRAIN, "--interactive") if command.stdin else (_BECOME,)
+        return communicate(self._spawn(command.argv, command.env, *how), command)
+
+    def _spawn(self, argv: Sequence[str], env: Mapping[str, str], script: str, *options: str) -> Process:
         self._start()
-        root, mark = shlex.quote(self.root), f"/dev/shm/.{new_name()}"
-        settings = [
-            f"ulimit -c 0; ulimit -f {(self.spec.limits.workspace_mb + 1) << 11}; PATH=$PATH:{mounts.TOOLS}/bin",
-            *(
-                f"export {name}={shlex.quote(text)}"
-                for name, text in {**self._env, **env}.items()
-                if name.isidentifier()
-            ),
-            f"{{ [ -d {root} ] || mkdir -p {root}; }} && cd {root}",
-        ]
-        client = [self.launch.program, "exec", "--interactive", "--env=CODEBENCH_SETTINGS", self.name]
-        variables = {**os.environ, "CODEBENCH_SETTINGS": "\n".join(settings)}
-        return _Exec([*client, "/bin/sh", "-c", _START, mark, *argv], variables, lambda: self._kill(mark), self.end)
+        mark = f"/dev/shm/.{new_name()}"
+        client = [self.launch.program, "exec", *options, "--env=CODEBENCH_SETTINGS", self.name, "/bin/sh", "-c"]
+        variables = {**os.environ, "CODEBENCH_SETTINGS": self._settings({**self._env, **env})}
+        return _Exec([*client, _START + script, mark, *argv], variables, lambda: self._kill(mark), self.end)
+
+    def _settings(self, env: Mapping[str, str]) -> str:
+        root, blocks = shlex.quote(self.root), (self.spec.limits.workspace_mb + 1) << 11
+        lines = [f"ulimit -c 0; ulimit -f {blocks}; PATH=$PATH:{mounts.TOOLS}/bin"]
+        lines += [f"export {name}={shlex.quote(text)}" for name, text in env.items() if name.isidentifier()]
+        return "\n".join([*lines, f"{{ [ -d {root} ] || mkdir -p {root}; }} && cd {root}"])
 
     def _kill(self, mark: str) -> None:
         """Ending the client would leave the command running. Each command leads its own process group."""
         script = 'read -r group <"$0" && kill -9 "-$group"'
         client = HostProcess([self.launch.program, "exec", self.name, "/bin/sh", "-c", script, mark])
         communicate(client, Command((), seconds=10))
-
-    def exec(self, command: Command) -> Completed:
-        return communicate(self.spawn(command.argv, command.env), command)
 
     def put(self, changes: Changes) -> None:
         paths = sorted(changes, key=lambda path: changes[path] is not None)
@@ -156,11 +161,11 @@ class ContainerSession:
     def read(self, path: str, limit: int) -> bytes:
         chunks: list[bytes] = []
         argv = ["sh", "-c", _READ, f"./{path}", str(limit)]
-        code = self.exec(Command(argv, max_output=limit, on_output=chunks.append)).code
-        if code == 66:
+        done = self.exec(Command(argv, max_output=max(limit, 1000), on_output=chunks.append))
+        if done.code == 66:
             raise OSError(errno.ENOENT, os.strerror(errno.ENOENT))
-        if code != 0:
-            raise OSError(errno.EINVAL, "Not a regular file that can be read")
+        if done.code != 0:
+            raise OSError(errno.EINVAL, done.stderr.strip() or "Not a regular file that can be read")
         return b"".join(chunks)[:limit]
 
     def listen(self) -> socket.socket:

@@ -33,7 +33,8 @@ class HostFiles:
 
     def get(self, path: str = ".") -> Tree:
         prefix = "" if path == "." else f"{path}/"
-        return {prefix + name: entry for name, entry in trees.scan(self._folder / path).items()}
+        with self._beside(f"{prefix}."):  # Raises if the way there leads through a link.
+            return {prefix + name: entry for name, entry in trees.scan(self._folder / path).items()}
 
     def read(self, path: str, limit: int) -> bytes:
         with self._beside(path) as (name, folder):

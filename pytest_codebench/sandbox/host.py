@@ -2,6 +2,7 @@
 
 import os
 import socket
+import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -99,7 +100,8 @@ class HostSession(HostFiles):
     def view(self) -> View:
         spec = self.spec
         shown = (*spec.readable, *self._sites, *visibility.named_paths(self._network))
-        view = _view(shown, spec.hidden, os.environ.get("PATH"))
+        # The temp folder holds the other trials, and may lie inside something shown, such as /opt.
+        view = _view(shown, (*spec.hidden, Path(tempfile.gettempdir())), os.environ.get("PATH"))
         return view._replace(layers=view.layers + tuple((visibility.real(each), True) for each in self._below))
 
     def _running(self) -> Supervisor | Unsupervised:

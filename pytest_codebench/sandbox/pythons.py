@@ -39,7 +39,7 @@ def host_sites() -> tuple[Path, ...]:
 
 
 @cache
-def _bundled_pip() -> tuple[Path, ...]:
+def bundled_pip() -> tuple[Path, ...]:
     """pip can run from its wheel, which serves environments that were made without it."""
     folders = (Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled"), Path("/usr/share/python-wheels"))
     return tuple(wheel for folder in folders for wheel in folder.glob("pip-*.whl"))[:1]
@@ -67,7 +67,7 @@ def make_layer(folder: Path, environments: Sequence[Path], sites: Sequence[Path]
     packages.mkdir(parents=True)
     lines = [f"import site; site.addsitedir({str(site_of(other))!a})" for other in environments]
     # Plain lines do not run the .pth files in those folders, which is how editable installs would get in.
-    lines += map(str, (*sites, *_bundled_pip()))
+    lines += map(str, (*sites, *bundled_pip()))
     (packages / "zz-layers.pth").write_text("\n".join(lines) + "\n", encoding="utf-8")
     if os.name == "nt":
         import venv
