@@ -1,6 +1,7 @@
 """What `codebench validate` does not prove about the coding suites: their scale, and how exactly they grade."""
 
 import json
+import re
 import sys
 from itertools import pairwise
 
@@ -16,7 +17,7 @@ CRM_POINTS = {"build": 27, "bulk": 6, "idempotency": 5, "query": 8, "stats": 5}
 
 WRITER = """
 import json, pathlib, sys
-for name, text in json.loads(sys.argv[1]).items():
+for name, text in json.loads("".join(sys.argv[1:])).items():
     pathlib.Path(name).parent.mkdir(parents=True, exist_ok=True)
     pathlib.Path(name).write_text(text)
 """
@@ -49,7 +50,8 @@ def texts(task, sources):
 
 def submit(project, suite, task_id, files):
     """The record of an agent that writes these files."""
-    command = [sys.executable, "-c", WRITER, json.dumps(files)]
+    pieces = re.findall(".{1,50000}", json.dumps(files))  # Linux limits the size of one argument.
+    command = [sys.executable, "-c", WRITER, *pieces]
     project.write("codebench.toml", f'[agents.writer]\nagent = "command"\ncommand = {json.dumps(command)}\n')
     return project.pytest("--agent=writer", f"--suite={suite}", f"--task={task_id}").record
 
