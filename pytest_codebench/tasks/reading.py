@@ -23,6 +23,13 @@ MAX_DEPTH = 100
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _TAGS = (None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq")))
+_SLIPS = {
+    r"^```": "remove the Markdown fence around it",
+    r"\xa0": "the line has a no-break space",
+    r"[“”]": "the line has curly quotes",
+}
+_JSON_SLIPS = {r"^\s*(//|/\*|#)": "JSON has no comments", r"^\s*[]}]|,\s*[]}]": "is there a comma too many?", **_SLIPS}
+_YAML_SLIPS = {r"^ *\t": "indent with spaces, not tabs", **_SLIPS}
 _NO_KEY = object()
 _SPACE = re.compile(r"[\s\ufeff]*")  # Files that were joined end to end each bring their mark.
 
@@ -112,6 +119,12 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
+def _slip(text: str, line: int, usual: dict[str, str]) -> str:
+    """What is probably wrong with a line that a parser refused."""
+    said = "".join(text.split("\n", line)[line - 1 : line])[:2000]
+    return next((f"; {advice}" for pattern, advice in usual.items() if re.search(pattern, said)), "")
+
+
 def _json_rows(text: str, path: Path) -> Iterator[Row]:
     """Values one after another, or in one array: so JSONL may be pretty-printed, and .json may hold lines."""
     decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_number)
@@ -129,7 +142,8 @@ def _json_rows(text: str, path: Path) -> Iterator[Row]:
             value, at = decoder.raw_decode(text, at)
         except json.JSONDecodeError as error:
             whole_line = not array and data_kind(path) == "jsonl"
-            raise FileError(path, line if whole_line else error.lineno, f"not valid JSON: {error.msg}") from None
+            line = line if whole_line else error.lineno
+            raise FileError(path, line, f"not valid JSON: {error.msg}{_slip(text, line, _JSON_SLIPS)}") from None
         except RecursionError:
             raise FileError(path, line, f"nested deeper than the limit of {MAX_DEPTH}") from None
         except ValueError as error:
@@ -151,7 +165,8 @@ def _yaml_rows(text: str, path: Path) -> Iterator[Row]:
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "end of stream" in str(error.problem) else error.problem_mark
         line = mark.line + 1 if mark else None
-        raise FileError(path, line, f"not valid YAML: {error.problem} {error.context or ''}".strip()) from None
+        cause = f"{error.problem} {error.context or ''}".strip() + _slip(text, line or 1, _YAML_SLIPS)
+        raise FileError(path, line, f"not valid YAML: {cause}") from None
     except yaml.reader.ReaderError as error:
         raise FileError(path, text.count("\n", 0, error.position) + 1, f"not valid YAML: {error.reason}") from None
     for index, document in enumerate(builder.documents):

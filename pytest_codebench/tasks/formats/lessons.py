@@ -19,7 +19,7 @@ class Phase(Foreign, frozen=True):
     name: str
     pair: str
     phase: str = Field(pattern="^[ABab]$")
-    description: str
+    description: str = Field(min_length=1)
     setup: dict[str, Any] = {}
 
 

@@ -84,6 +84,8 @@ def _task(file: Path, row: Row, repositories: dict[str, Repository]) -> LoadedTa
         "limits": {"turns": 100, "seconds": 1800, "verify_seconds": 1800},
         **_place(instance, repository),
     }
+    if not instance.problem_statement.strip():
+        return make_task(file, row, keys, "its problem_statement is empty")
     problem = "FAIL_TO_PASS names no test of pytest, Django or SymPy, and only those runners are supported"
     return make_task(file, row, keys, None if run else problem)
 

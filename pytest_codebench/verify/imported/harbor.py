@@ -12,10 +12,10 @@ from ...tasks import tree as trees
 from ...tasks.formats.harbor import TESTS
 from ...tasks.model import Dockerfile
 from ..base import Evidence, Result, VerifyContext
-from ..foreign import read_report
 
 _MOVED = ".codebench-artifacts"
 _INSTALL = f"rm -rf /tests && mv {TESTS} /tests"
+_READ = "cd /logs/verifier && if [ -e reward.json ]; then cat reward.json; else cat reward.txt; fi"
 _RESET = "rm -rf /logs/verifier && mkdir -p /logs/verifier && chmod +x /tests/test.sh"
 # An artifact may be the workspace itself, so both ways lead through the temp folder.
 _PACK = f"""out=$(mktemp -d) n=0
@@ -72,8 +72,8 @@ class HarborVerifier:
     def _apart(self, context: VerifyContext, agents: Workspace) -> Workspace:
         assert context.open_image and context.task.image
         paths = self.settings.artifacts
-        agents.run(["sh", "-c", _PACK, "sh", *paths], seconds=context.seconds)
-        packed = agents.files(_MOVED) if agents.exists(_MOVED) else {}
+        _prepare(agents, _PACK, *paths)
+        packed = agents.files(_MOVED)
         bundled = self.settings.image or _dockerfile(context)
         workspace = context.open_image(bundled or context.task.image)
         # A link that leads out could show the tests their own expected output.
@@ -94,24 +94,22 @@ def _stays_inside(tree: trees.Tree, path: str) -> bool:
 
 
 def _install_tests(context: VerifyContext, workspace: Workspace) -> None:
-    workspace.session.put({TESTS: None})
-    workspace.session.put({path: each for path, each in context.original.items() if trees.under(path, TESTS)})
+    tests = {path: each for path, each in context.original.items() if trees.under(path, TESTS)}
+    workspace.session.put({TESTS: None, **tests})
     _prepare(workspace, _INSTALL)
 
 
 def _prepare(workspace: Workspace, script: str, *arguments: str) -> None:
-    if (done := workspace.run(["sh", "-c", script, "sh", *arguments])).code != 0:
-        raise TrialError("runner", f"cannot put the tests in place in the container: {shorten(done.output, 600)}")
+    if (done := workspace.run(["sh", "-c", script, "sh", *arguments], seconds=600)).code != 0:
+        raise TrialError("runner", f"cannot make the container ready for the tests: {shorten(done.output, 600)}")
 
 
 def _rewards(workspace: Workspace, output: str) -> dict[str, float]:
+    workspace.session.end()
+    if not (text := workspace.run(["sh", "-c", _READ]).stdout.strip()):
+        raise TrialError("runner", f"test.sh wrote no reward to /logs/verifier:\n{shorten(output, 1000)}")
     try:
-        text = read_report(workspace, "/logs/verifier/reward.json") or read_report(
-            workspace, "/logs/verifier/reward.txt"
-        )
-        if not text.strip():
-            raise TrialError("runner", f"test.sh wrote no reward to /logs/verifier:\n{shorten(output, 1000)}")
-        found = json.loads(text) if text.lstrip().startswith(b"{") else {"reward": text}
+        found = json.loads(text) if text.startswith("{") else {"reward": text}
         rewards = {name: float(value) for name, value in found.items()}
         if not rewards or not all(map(math.isfinite, rewards.values())):
             raise ValueError("it holds no finite number")

@@ -42,7 +42,7 @@ class Reporter:
 
 def run_pytest() -> None:
     options = ["--continue-on-collection-errors", "--maxfail=0", "--tb=short", "-pno:randomly", "-pno:codebench"]
-    importlib.import_module("pytest").main([*options, *JOB["files"]], plugins=[Reporter()])
+    importlib.import_module("pytest").main(["-q", *options, *JOB["files"]], plugins=[Reporter()])
 
 
 def watch(method: str, outcome: str) -> None:
