@@ -24,7 +24,7 @@ from .repository import repositories
 
 PANELS = 1_000
 """How many trials can be opened on the page. Those that did not pass come first."""
-EMBEDDED = 100
+EMBEDDED = 60
 """How many of those have their diff, logs and transcript on the page."""
 
 _EMBEDDED_CHARACTERS = 4_000_000
