@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from functools import cache
-from importlib import util
+from importlib import metadata, util
 from pathlib import Path
 
 from ..core.storage import cached_folder
@@ -28,6 +28,9 @@ def _tools() -> Path:
             (folder / name).mkdir()
         for module in (*_runner_modules(), *pythons.bundled_pip()):
             (shutil.copytree if module.is_dir() else shutil.copy2)(module, folder / "site" / module.name)
+        for name, version in versions.items():  # pytest looks these up for its header.
+            (about := folder / "site" / f"{name}-{version}.dist-info").mkdir()
+            (about / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
         # PYTHONPATH comes before the image's own packages, so it holds only a line that puts ours after them.
         last = [SITE, *(f"{SITE}/{wheel.name}" for wheel in pythons.bundled_pip())]
         (folder / "path" / "sitecustomize.py").write_text(f"import sys; sys.path += {last!a}\n")
@@ -36,7 +39,10 @@ def _tools() -> Path:
         for path in (folder, *folder.rglob("*")):  # The container's user may be anyone.
             path.chmod(0o755)
 
-    return cached_folder("runners", digest([(path, path.stat().st_mtime) for path in _runner_modules()]), build)
+    versions = {name: metadata.version(name) for name in ("pytest", "pluggy")}
+    return cached_folder(
+        "runners", digest([versions, [(path, path.stat().st_mtime) for path in _runner_modules()]]), build
+    )
 
 
 @cache

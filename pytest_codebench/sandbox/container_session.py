@@ -7,9 +7,10 @@ import shlex
 import socket
 import tarfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
-from typing import NamedTuple
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, NamedTuple
 
 from ..core.errors import Cancelled, TrialError, WorkspaceTooLarge
 from ..core.process import Command, Completed, HostProcess, Process, communicate, run_tool
@@ -143,20 +144,32 @@ class ContainerSession:
             self._start()
         (store := self.spec.folder / "store").mkdir(exist_ok=True)
         room = MAX_IMAGE_FOLDER if self._first_size is None else self._first_size
-        client = HostProcess([self.launch.program, "cp", f"{self.name}:{folder}/.", "-"])
-        with client.stdin, client.stdout, client.stderr, ExitStack() as stack:
-            stack.callback(client.kill)
-            try:
-                tree = streams.unpacked(client.stdout, store, room + (self.spec.limits.workspace_mb << 20))
-            except (tarfile.TarError, ValueError) as error:
-                if path != ".":
-                    raise OSError(errno.ENOENT, "No such folder") from None
-                if self.exec(Command(["ls", "-A"])).stdout:
-                    raise WorkspaceTooLarge(f"the workspace cannot be read back: {error}") from None
-                tree = {}
+        try:
+            with self._copied(folder) as stream:
+                tree = streams.unpacked(stream, store, room + (self.spec.limits.workspace_mb << 20))
+        except (tarfile.TarError, ValueError) as error:
+            if path != ".":
+                raise OSError(errno.ENOENT, "No such folder") from None
+            if self.exec(Command(["ls", "-A"])).stdout:
+                raise WorkspaceTooLarge(f"the workspace cannot be read back: {error}") from None
+            tree = {}
         if path == "." and self._first_size is None:
             self._first_size = sum(entry.size for entry in tree.values())
         return {trees.inside(f"{path}/{name}"): entry for name, entry in tree.items()}
+
+    @contextmanager
+    def _copied(self, folder: str) -> Iterator[IO[bytes]]:
+        """The client gets time to finish: killed while it unmounts, podman cannot start the container again."""
+        client = HostProcess([self.launch.program, "cp", f"{self.name}:{folder}/.", "-"])
+        with client.stdin, client.stdout, client.stderr:
+            try:
+                yield client.stdout
+            finally:
+                deadline = time.monotonic() + 30
+                while client.stdout.read(1 << 16) and time.monotonic() < deadline:
+                    pass
+                if client.wait(30) is None:
+                    client.kill()
 
     def read(self, path: str, limit: int) -> bytes:
         chunks: list[bytes] = []

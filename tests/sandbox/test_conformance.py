@@ -199,7 +199,7 @@ def test_toolchains_are_this_machines_or_the_images(sandbox, session):
 
 def test_pytest_runs_without_being_installed_for_the_task(session):
     session.put({"own/test_own.py": trees.file_entry("def test_it(tmp_path): assert tmp_path.is_dir()")})
-    assert "1 passed" in sh(session, "pytest -q own && python -c 'import pytest'").stdout
+    assert "1 passed" in sh(session, "pytest own && python -c 'import pytest'").stdout
 
 
 def test_files_go_in_and_come_out(session):
