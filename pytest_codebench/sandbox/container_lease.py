@@ -36,12 +36,13 @@ def new_name() -> str:
 class Lease:
     """Runs `make` now, and `undo` on release or when this process ends, SIGKILL included."""
 
-    def __init__(self, make: Sequence[str], undo: Sequence[str]) -> None:
+    def __init__(self, make: Sequence[str], undo: Sequence[str], cwd: str | None = None) -> None:
         self._keeper = subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", _KEEPER, json.dumps([make, undo])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            cwd=cwd,
             start_new_session=True,
         )
         assert self._keeper.stdout

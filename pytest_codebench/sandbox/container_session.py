@@ -65,6 +65,7 @@ class ContainerSession:
     def __init__(self, launch: Launch, spec: SessionSpec) -> None:
         self.launch, self.spec, self.name, self.root = launch, spec, new_name(), launch.root
         self.host = None if spec.workdir else spec.workspace
+        self._cwd = str(spec.folder)  # When memory runs out, podman leaves a file in the folder that it was started in.
         self._lease: Lease | None = None
         self._env: dict[str, str] = {}
         self._running = self._closed = False
@@ -81,10 +82,10 @@ class ContainerSession:
                 options = [*volumes, *self._limits(), *self._privileges()]
                 run = [program, "run", "--detach", f"--name={self.name}", *self.launch.options, *options]
                 remove = [program, "rm", "--force", "--volumes", self.name]
-                self._lease = Lease([*run, "--entrypoint=/bin/sh", self.launch.image, "-c", _IDLE], remove)
+                self._lease = Lease([*run, "--entrypoint=/bin/sh", self.launch.image, "-c", _IDLE], remove, self._cwd)
             elif not self._running:
                 with suppress(TrialError):  # An agent can break its container. Its commands then fail, and so does it.
-                    run_tool([program, "start", self.name])
+                    run_tool([program, "start", self.name], cwd=self._cwd)
             self._running = True
 
     def _limits(self) -> list[str]:
@@ -112,7 +113,8 @@ class ContainerSession:
         mark = f"/dev/shm/.{new_name()}"
         client = [self.launch.program, "exec", *options, "--env=CODEBENCH_SETTINGS", self.name, "/bin/sh", "-c"]
         variables = {**os.environ, "CODEBENCH_SETTINGS": self._settings({**self._env, **env})}
-        return _Exec([*client, _START + script, mark, *argv], variables, lambda: self._kill(mark), self.end)
+        enders = (lambda: self._kill(mark), self.end)
+        return _Exec([*client, _START + script, mark, *argv], variables, self._cwd, *enders)
 
     def _settings(self, env: Mapping[str, str]) -> str:
         root, blocks = shlex.quote(self.root), (self.spec.limits.workspace_mb + 1) << 11
@@ -240,9 +242,9 @@ class MountedSession(HostFiles, ContainerSession):
 
 
 class _Exec(HostProcess):
-    def __init__(self, argv: Sequence[str], env: Mapping[str, str], *enders: Callable[[], None]) -> None:
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str], cwd: str, *enders: Callable[[], None]) -> None:
         """`enders` are ways to end the command, mildest first."""
-        super().__init__(argv, env)
+        super().__init__(argv, env, cwd)
         self._enders = enders
 
     def kill(self) -> None:

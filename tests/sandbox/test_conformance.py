@@ -150,6 +150,7 @@ def test_it_stops_exactly_what_it_declares(sandbox, session, protection, attempt
     worked = json.loads(python(session, TRY_EACH, *attempts).stdout)
     if protection == "resources":
         session.end()
+        assert not Path("oom").exists()
     if protection in sandbox.stops:
         assert worked == []
     else:

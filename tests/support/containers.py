@@ -95,7 +95,7 @@ def engine(program):
 @contextmanager
 def _service(path):
     argv = ["podman", "system", "service", "--time=300", f"unix://{path}"]
-    with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as service:
+    with subprocess.Popen(argv, cwd=path.parent, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as service:
         try:
             while not path.exists():
                 assert service.poll() is None, "podman's service did not start"
