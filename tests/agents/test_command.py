@@ -5,6 +5,7 @@ import os
 import sys
 
 import pytest
+from containers import engine
 from loop_bench import loop_fixture  # noqa: F401
 from model_server import ModelServer, Say, by_turn, call, error
 
@@ -12,8 +13,10 @@ from pytest_codebench.agents.command import CommandAgent
 from pytest_codebench.agents.programs import preset
 from pytest_codebench.core.config import AgentSettings
 from pytest_codebench.core.errors import TrialError, UsageError
+from pytest_codebench.core.registry import Registry
 from pytest_codebench.core.usage import Usage
 from pytest_codebench.providers.budget import Budget, Caps
+from pytest_codebench.sandbox.builtin import choose_sandbox
 
 KEY = "dummy-key-0123456789"
 LOOP = """
@@ -187,6 +190,17 @@ def test_the_deadline_moves_while_the_clock_stands(make, loop):
     with context.clock.paused():
         context.clock.refund(0.01 - context.clock.remaining)
         assert make("sleep 0.2").run(context).stop == "done"
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("name", ["bubblewrap", "landlock", "podman"])
+def test_the_gateway_is_reached_from_every_kind_of_sandbox(make, loop, monkeypatch, name):
+    if name == "podman":
+        monkeypatch.setenv("CODEBENCH_IMAGE", loop.enter_context(engine(name)).python)
+    url = loop.serve(by_turn(call("bash", command="echo hi"), "Done.")).url
+    context = loop.context(sandbox=choose_sandbox(name, Registry()), seconds=200)
+    result = make(["python3", "-c", LOOP], base_url=url, model="m").run(context)
+    assert (result.output, context.transcript.usage.output) == ("Done.\n", 40)
 
 
 def test_a_whole_run_is_metered_and_holds_no_secret(project):

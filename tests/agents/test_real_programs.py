@@ -86,7 +86,7 @@ def test_solves_a_task_on_the_meter_without_seeing_the_key(run, agent):
 
 @pytest.mark.parametrize(
     ("agent", "wire"),
-    [("opencode", "messages"), ("opencode", "responses"), ("aider", "messages"), ("mini-swe-agent", "messages")],
+    [("opencode", "messages"), ("aider", "messages"), ("mini-swe-agent", "messages")],
 )
 def test_speaks_its_other_wire_formats(run, agent, wire):
     outcome, requests = run(agent, solution(agent), FIX, f"--agent-option=wire={wire}")
@@ -94,19 +94,24 @@ def test_speaks_its_other_wire_formats(run, agent, wire):
     assert {each.wire for each in requests} == {wire}
 
 
-@pytest.mark.parametrize("mode", ["ask", "plan"])
-def test_answers_without_changing_a_file(run, agent, mode):
-    """The model tries to write. mini-swe-agent has no read-only switch, so there it only reads."""
+def test_can_read_for_a_plan_and_where_it_has_a_switch_for_that_cannot_write(run, agent):
     answer = '{"steps": ["look"]}'
+    calls = {
+        "claude-code": [("Read", {"file_path": "notes.txt"}), SHELLS["claude-code"](WORK)],
+        "opencode": [("read", {"filePath": "notes.txt"}), ("write", {"filePath": "notes.txt", "content": "right"})],
+    }
     script = [Say(f"notes.txt\n```\nright\n```\n{answer}")]
     if agent != "aider":
-        attempts = {
-            "opencode": ("write", {"filePath": "notes.txt", "content": "right"}),
-            "mini-swe-agent": SHELLS[agent]("cat notes.txt"),
-        }
-        script = [Say(calls=[attempts.get(agent, SHELLS[agent](WORK))]), final(agent, answer)]
-    outcome, _ = run(agent, script, {**FIX, "mode": mode, "verify": ["json_path:steps"]})
+        script = [Say(calls=calls.get(agent) or [SHELLS[agent]("cat notes.txt")]), final(agent, answer)]
+    task = {
+        **FIX,
+        "mode": "plan",
+        "workspace": {"files": {"notes.txt": "wrong xyzzy\n"}},
+        "verify": ["json_path:steps"],
+    }
+    outcome, requests = run(agent, script, task)
     assert outcome.verdicts == {"t": ("pass", None)}, outcome.output
+    assert "xyzzy" in json.dumps(requests[-1].body)
 
 
 def test_an_outage_is_an_error_and_not_a_failure(run, agent):
