@@ -240,7 +240,7 @@ def _responses(say, calls, model, number):
         items.append({"type": "message", "id": f"msg_{number}", "role": "assistant", "content": content})
     for key, name, given in calls:
         items.append({"type": "function_call", "id": f"fc_{key}", "call_id": key, "name": name})
-        items[-1]["arguments"] = _text(given)
+        items[-1] |= {"arguments": _text(given), "status": "completed"}
     status = "completed" if say.end == "done" else "incomplete"
     whole = {"id": f"resp_{number}", "object": "response", "created_at": 0, "model": model, "error": None}
     events = [{"type": "response.created", "response": {**whole, "status": "in_progress", "output": []}}]
