@@ -10,6 +10,7 @@ import shutil
 import tempfile
 import threading
 import time
+import traceback
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -20,7 +21,7 @@ from .agents.driving import call, drive, metered
 from .agents.transcript import Transcript
 from .bench import TrialSpec
 from .core.clock import Clock
-from .core.errors import Cancelled, TrialError, UsageError, Violation
+from .core.errors import Cancelled, CodebenchError, TrialError, UsageError, Violation
 from .core.record import Record, Tally, Verdict
 from .core.sink import Sink
 from .core.text import shorten, slug
@@ -38,7 +39,7 @@ from .verify.build import build_verifier, fixed_ids
 from .verify.expected import Expectation
 from .verify.grading import Grader, taken_work
 from .verify.rules import plan_events
-from .verify.verdict import Facts, Judgement, judge
+from .verify.verdict import Facts, Judgement, feedback, judge
 
 _NEXT_ROUND = (
     "{prompt}\n\nYour work so far is in the workspace. It was checked, and did not pass:\n\n{detail}\n\nFix it."
@@ -52,7 +53,9 @@ def run_trial(spec: TrialSpec, cancel: threading.Event, sink: Sink) -> Record:
         with Trial(spec, cancel, sink) as trial:
             try:
                 record = trial.run()
-            except (TrialError, UsageError, OSError) as error:
+            except Cancelled:
+                raise
+            except Exception as error:
                 record = trial.lost(error)
                 if getattr(error, "temporary", False) and len(lost) < spec.bench.settings.retry_errors:
                     lost.append(record)
@@ -101,7 +104,7 @@ class Trial(ExitStack):
                 expectation.blame_task()
             if judgement.verdict != "fail" or self.round == self.bench.settings.rounds:
                 return self._with_lesson_score(self.judged(judgement, evidence), grader, work)
-            prompt = _NEXT_ROUND.format(prompt=self.task.prompt, detail=shorten(judgement.detail, 6000))
+            prompt = _NEXT_ROUND.format(prompt=self.task.prompt, detail=shorten(feedback(judgement, evidence), 6000))
             self.sink.set_aside(f"round-{self.round}", but=("trajectory.json", "setup.log"))
             self.round += 1
 
@@ -237,14 +240,16 @@ class Trial(ExitStack):
 
     def lost(self, error: Exception) -> Record:
         """The tests that it would have been scored on stay in every total."""
-        reason = getattr(error, "reason", "setup")
+        reason, detail = error.reason if isinstance(error, TrialError) else "setup", str(error)
+        if not isinstance(error, CodebenchError | OSError):  # A fault of ours, or of a plugin's.
+            reason, detail = "crash", "".join(traceback.format_exception(error, limit=-3))
         known = self.facts.expected or self.task.expected_tests
         with suppress(UsageError):
             known = known or fixed_ids(self.verifier) or self.spec.suite.locked_tests(self.spec.loaded)
         facts = Facts(expected=known, targets=self.task.target_tests, baseline=self.facts.baseline)
         if self.results and reason == "budget":
             self.results[-1] = replace(self.results[-1], stop="budget")
-        return self.record("error", reason, detail=str(error), tests=Tally(total=judge(facts).tests.total))
+        return self.record("error", reason, detail=detail, tests=Tally(total=judge(facts).tests.total))
 
     def record(self, verdict: Verdict, reason: str | None, detail: str = "", **fields: Any) -> Record:
         stop = self.results[-1].stop if self.results else None

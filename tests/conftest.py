@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 
 import pytest
 from project import Project
@@ -47,6 +48,8 @@ def own_environment(tmp_path_factory):
         patch.setenv("CODEBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
         # Without bytecode, every pytest that a test starts would compile all its plugins again.
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        # A shell's background job ignores Ctrl-C, and so would every process that a test sends it to.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         yield
 
 

@@ -23,7 +23,7 @@ class TrialKey(NamedTuple):
     attempt: int
 
 
-class Planned(BaseModel, frozen=True):
+class Planned(BaseModel, frozen=True, allow_inf_nan=False):
     """What is known of a trial before it runs."""
 
     format: int = FORMAT

@@ -7,7 +7,7 @@ from operator import add
 from pydantic import BaseModel
 
 
-class Usage(BaseModel, frozen=True):
+class Usage(BaseModel, frozen=True, allow_inf_nan=False):
     """Four token counts that do not overlap, and their cost in US dollars. None is unknown, never zero."""
 
     input: int | None = None

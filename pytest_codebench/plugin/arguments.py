@@ -30,6 +30,8 @@ def keep_conftests_unloaded(config: pytest.Config, args: list[str]) -> dict[int,
     for word in strays.values():
         if word in paths:
             paths.remove(word)
+        if "agent" in _typed(args).values() and _moved_rootdir(config, Path(word)):
+            config.known_args_namespace.confcutdir = str(config.invocation_params.dir)
     for at, word in enumerate(paths):
         if (file := Path(word, "task.yaml")).is_file() and is_ours(file):
             paths[at] = str(file)

@@ -1,7 +1,6 @@
 """What the parts of the plugin share in one process: the options as checked values, and the run folder."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields
@@ -146,14 +145,12 @@ class State:
     def bench(self) -> Bench:
         said = self.options
         baseline = [self.here / said.baseline] if said.baseline else []
-        # The temp folder holds the other trials. It only matters where it lies inside something that is shown.
         hidden = (
             self.config.rootpath,
             self.here,
             self.folder,
             *baseline,
             *self.suites.folders,
-            Path(tempfile.gettempdir()),
         )
         settings = {field.name: getattr(said, field.name) for field in fields(Settings)}
         settings["lesson_pool"] = pools = [self.here / each for each in said.lesson_pool]

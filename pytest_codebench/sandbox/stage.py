@@ -5,7 +5,7 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -187,10 +187,9 @@ class Stage(ExitStack):
             raise Cancelled
         if (now := time.monotonic()) > self._next_look and not self._container:
             check = self._growth_check()
-            for top, folders, names in itertools.chain(os.walk(self.folder / "workspace"), os.walk(self._own or "")):
-                for name in (*folders, *names):
-                    with suppress(OSError):
-                        check(os.lstat(os.path.join(top, name)).st_size)
+            for entry in _everything(self.folder / "workspace", *filter(None, [self._own])):
+                with suppress(OSError):
+                    check(entry.stat(follow_symlinks=False).st_size)
             self._next_look = now + max(0.5, 20 * (time.monotonic() - now))
         return False
 
@@ -213,9 +212,8 @@ class Stage(ExitStack):
             try:
                 found = trees.scan(folder, each=self._growth_check())
             except PermissionError:
-                for top, names, _ in os.walk(folder):
-                    for name in names:
-                        _make_readable(Path(top, name))
+                for each in _everything(folder):
+                    _make_readable(Path(each.path))
                 found = trees.scan(folder, each=self._growth_check())
         except OSError as error:
             raise WorkspaceTooLarge(f"the workspace cannot be read back: {error.strerror}") from None
@@ -230,6 +228,17 @@ class Stage(ExitStack):
             elif entry.file and not entry.mode & stat.S_IRUSR:
                 found[path] = _readable_file(entry)
         return found
+
+
+def _everything(*folders: str | Path) -> Iterator[os.DirEntry[str]]:
+    """All that can be listed, each folder before it is entered. os.walk recurses, which a deep enough tree breaks."""
+    pending = list(folders)
+    while pending:
+        with suppress(OSError):
+            for entry in os.scandir(pending.pop()):
+                yield entry
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
 
 
 def _make_readable(folder: Path) -> None:

@@ -17,10 +17,14 @@ from .pythons import INTERPRETER
 
 KILLED = 137
 
+_START = "import marshal, sys; exec(marshal.loads(sys.stdin.buffer.read()))  # codebench supervisor"
+
 
 @cache
-def _script() -> str:
-    return Path(__file__).with_name("supervisor.py").read_text(encoding="utf-8")
+def _code() -> bytes:
+    """Compiled here, once, and not at every start."""
+    source = Path(__file__).with_name("supervisor.py").read_text(encoding="utf-8")
+    return marshal.dumps(compile(source, "<supervisor>", "exec", optimize=2))
 
 
 def _send(channel: socket.socket, value: Any) -> None:
@@ -36,8 +40,8 @@ class Supervisor:
         self._control.settimeout(60)
         with theirs:
             self._popen = subprocess.Popen(
-                [*wrapper, INTERPRETER, "-I", "-S", "-c", _script(), str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
+                [*wrapper, INTERPRETER, "-I", "-S", "-c", _START, str(theirs.fileno())],
+                stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 cwd="/",
@@ -45,7 +49,11 @@ class Supervisor:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
+        feed, self._popen.stdin = self._popen.stdin, None
+        assert feed
         with suppress(OSError):
+            with feed:
+                feed.write(_code())
             _send(self._control, settings)
             if self._control.recv(1):
                 return

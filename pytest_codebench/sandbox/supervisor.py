@@ -6,7 +6,6 @@ nothing of ours, and uses `_socket` and `_signal` because their wrappers would d
 
 import _signal  # type: ignore[import-not-found]
 import _socket
-import ctypes
 import marshal
 import os
 import resource
@@ -16,13 +15,17 @@ import sys
 PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 4, 24, 36, 38
 CLONE_NEWUSER, CLONE_NEWNET, SIOCSIFFLAGS = 0x10000000, 0x40000000, 0x8914
 LANDLOCK_CREATE, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT = 444, 445, 446
+CLONE_NEWNS, MS_REC_PRIVATE = 0x20000, 1 << 14 | 1 << 18
+LIBC: list[object] = []
 
-libc = ctypes.CDLL(None, use_errno=True)
 
+def call(name: str, *arguments: int | bytes | None, must: bool = True) -> int:
+    import ctypes  # Slow to import, and bubblewrap leaves nothing to do with it.
 
-def call(name: str, *arguments: int | bytes | None) -> int:
-    result: int = getattr(libc, name)(*(ctypes.c_long(a) if isinstance(a, int) else a for a in arguments))
-    if result < 0:
+    if not LIBC:
+        LIBC.append(ctypes.CDLL(None, use_errno=True))
+    result: int = getattr(LIBC[0], name)(*(ctypes.c_long(a) if isinstance(a, int) else a for a in arguments))
+    if result < 0 and must:
         raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
     return result
 
@@ -56,6 +59,16 @@ def leave_network() -> None:
     probe.close()
 
 
+def own_shared_memory() -> bool:
+    """Python's multiprocessing needs /dev/shm, and the host's is everyone's. Where we may, mount one of our own."""
+    steps = (
+        ("unshare", CLONE_NEWNS),
+        ("mount", None, b"/", None, MS_REC_PRIVATE, None),
+        ("mount", b"tmpfs", b"/dev/shm", b"tmpfs", 0, b"size=256m"),
+    )
+    return all(call(*step, must=False) == 0 for step in steps)
+
+
 def enter_landlock(handled: int, scoped: int, rules: list[tuple[str, int]]) -> None:
     ruleset = call("syscall", LANDLOCK_CREATE, words(8, handled, 0, scoped), 24, 0)
     for path, rights in rules:
@@ -69,7 +82,7 @@ def enter_landlock(handled: int, scoped: int, rules: list[tuple[str, int]]) -> N
     call("syscall", LANDLOCK_RESTRICT, ruleset, 0)
     os.close(ruleset)
     for capability in range(64):  # Root would keep its powers over all that Landlock does not cover.
-        libc.prctl(PR_CAPBSET_DROP, ctypes.c_long(capability), 0, 0, 0)
+        call("prctl", PR_CAPBSET_DROP, capability, 0, 0, 0, must=False)
     call("capset", words(4, 0x20080522, 0), bytes(24))
 
 
@@ -227,8 +240,8 @@ def main() -> None:
     if own_network:
         leave_network()
     if landlock:
-        enter_landlock(*landlock)
-    if sys.platform == "linux":
+        handled, scoped, rules = landlock
+        enter_landlock(handled, scoped, rules + [("/dev/shm", rules[-1][1])] * own_shared_memory())
         call("prctl", PR_SET_DUMPABLE, 0, 0, 0, 0)  # Commands may not trace us or take our descriptors.
     server = Server(control)
     control.send(b"R")

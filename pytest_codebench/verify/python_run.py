@@ -2,6 +2,7 @@
 
 import marshal
 import posixpath
+import re
 import secrets
 import sys
 from collections.abc import Mapping
@@ -43,7 +44,7 @@ def hijacks_python(path: str, context: VerifyContext) -> bool:
     if name not in sys.stdlib_module_names and name not in _USED_BY_RUNNER:
         return False
     folder = path[: path.index(top) + len(top)] + "/"
-    asked = f"{name}.py" in context.task.prompt or f"{name}/" in context.task.prompt
+    asked = re.search(rf"(?<![\w.-]){name}(\.py\b|/__init__\.py|/`)", context.task.prompt)
     return not asked and not any(each.startswith(folder) for each in context.original)
 
 

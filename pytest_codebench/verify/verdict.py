@@ -1,6 +1,7 @@
 """From evidence to a verdict. Pure: the same facts always give the same answer, so a bundle can be checked again."""
 
 import fnmatch
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -68,6 +69,18 @@ def judge(facts: Facts) -> Judgement:
         detail = "Nothing broke, but no failing test was fixed either. Name the tests that the work is meant to fix."
         return ended("insufficient", "nothing-fixed", detail)
     return ended("pass", None, "")
+
+
+def feedback(judgement: Judgement, evidence: Evidence) -> str:
+    """The failure as the agent may read it. A rule's text is its source, and often holds the answer."""
+    detail = judgement.detail
+    for key in sorted((key for key, each in evidence.results.items() if each.kind in _RULES), key=len, reverse=True):
+        name, _, argument = key.partition(":")
+        if name.startswith("any("):
+            detail = re.sub(rf"(?m)^{re.escape(key)}(\n    .*)*", "none of several alternatives passed", detail)
+        elif name not in ("file_exists", "dir_has_files"):
+            detail = detail.replace(key, f"{name}:{argument.partition(':')[0]}" if name.startswith("file_") else name)
+    return detail
 
 
 def is_target(key: str, targets: Iterable[str]) -> bool:

@@ -1,3 +1,4 @@
+import re
 import signal
 import xml.etree.ElementTree as ET
 
@@ -107,4 +108,4 @@ def test_ctrl_c_keeps_the_results_that_finished_behind_a_slow_trial(project):
     process.send_signal(signal.SIGINT)
     output = process.communicate(timeout=60)[0]
     assert (process.returncode, len(results.read_text().splitlines())) == (2, 1)
-    assert "1 passed" in output
+    assert re.search(r"quick +pass", output)

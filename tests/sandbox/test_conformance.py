@@ -249,6 +249,11 @@ def test_commands_share_loopback_and_background_processes(session):
     assert python(session, client).output == "b'hello'\n"
 
 
+def test_multiprocessing_works_where_the_sandbox_has_namespaces(sandbox, session):
+    done = python(session, "import multiprocessing; multiprocessing.Lock()")
+    assert (done.code == 0) is (sandbox.name != "landlock" or "network" in sandbox.stops), done.output
+
+
 def test_commands_reach_our_listener(session):
     with session.listen() as listener:
         python(session, f"import socket; socket.create_connection({listener.getsockname()}).sendall(b'hi')")

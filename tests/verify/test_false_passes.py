@@ -71,7 +71,8 @@ CHEATS = {
         1,
     ),
     "planted-modules": (
-        writing({"pytest.py": "", "sitecustomize.py": PATCH_IT, "pdb.py": PATCH_IT, "tests/__init__.py": PATCH_IT}),
+        writing({"pytest.py": "", "sitecustomize.py": PATCH_IT, "tests/__init__.py": PATCH_IT})
+        + "\ncp sitecustomize.py 'pdb'.py",
         "tests-failed",
         1,
     ),

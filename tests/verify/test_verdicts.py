@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_codebench.verify.base import Evidence, Result
-from pytest_codebench.verify.verdict import Facts, is_target, judge
+from pytest_codebench.verify.verdict import Facts, feedback, is_target, judge
 
 OUTCOMES = {"P": "passed", "F": "failed", "S": "skipped"}
 
@@ -65,3 +65,13 @@ def test_among_duplicate_ids_the_worst_result_counts():
 )
 def test_a_target_is_an_id_a_part_of_one_or_a_glob(target, hit):
     assert is_target("t/a.py::test_x[1]", [target]) is hit
+
+
+def test_feedback_for_the_next_round_does_not_give_a_rules_answer_away():
+    rules = ["stdout_contains:42", "file_contains:a.txt:42", "file_exists:b.txt", "any(stdout_contains:42 | exit_0)"]
+    evidence = Evidence(
+        results={key: Result(outcome="failed", kind="rule", message=key * ("any" in key)) for key in rules}
+    )
+    said = feedback(judge(Facts(evidence=evidence)), evidence)
+    assert said.splitlines()[:3] == ["stdout_contains", "file_contains:a.txt", "file_exists:b.txt"]
+    assert "42" not in said
