@@ -86,7 +86,7 @@ def test_solves_a_task_on_the_meter_without_seeing_the_key(run, agent):
 
 @pytest.mark.parametrize(
     ("agent", "wire"),
-    [("opencode", "messages"), ("aider", "messages"), ("mini-swe-agent", "messages")],
+    [("opencode", "messages"), ("opencode", "responses"), ("aider", "messages"), ("mini-swe-agent", "messages")],
 )
 def test_speaks_its_other_wire_formats(run, agent, wire):
     outcome, requests = run(agent, solution(agent), FIX, f"--agent-option=wire={wire}")
