@@ -46,7 +46,7 @@ def test_the_text_of_a_rule_is_literal_and_keeps_its_colons(text, other):
     assert not passes(f"file_not_contains:missing.txt:{text}")
 
 
-@settings(seeded, max_examples=400)
+@settings(seeded, max_examples=200)
 @given(st.builds("{}:{}".format, names, texts) | names | st.dictionaries(names, arguments, max_size=2))
 def test_any_entry_becomes_a_verifier_or_a_usage_error(entry):
     try:

@@ -31,7 +31,8 @@ class Language(NamedTuple):
 # CMakeLists.txt takes the exercise's name from its folder.
 _CMAKE = (
     'mkdir -p "$TMPDIR/src" && cp -R . "$TMPDIR/src/$1" && cd "$TMPDIR" && '
-    'cmake -S "src/$1" -B build -DEXERCISM_RUN_ALL_TESTS=1 && cmake --build build --target "$1" && '
+    'cmake -S "src/$1" -B build -DEXERCISM_RUN_ALL_TESTS=1 2>&1 | sed "s/^ *Could NOT find/error: &/" && '
+    'cmake --build build --target "$1" && '
     '"build/$1" --reporter junit --out "$0"'
 )
 _GRADLE = 'gradle --no-daemon --gradle-user-home "$HOME/.gradle" test; mv build/test-results/test "$0"'

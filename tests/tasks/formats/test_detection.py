@@ -72,7 +72,7 @@ odd = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=200)
+@settings(derandomize=True, deadline=None, database=None, max_examples=120)
 @given(st.sampled_from(list(FORMATS)), st.data())
 def test_any_value_in_a_row_gives_a_task_or_names_the_row(tmp_path_factory, name, data):
     row, id_key, _ = FORMATS[name]

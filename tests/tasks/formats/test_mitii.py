@@ -53,6 +53,7 @@ def test_words_become_tags_and_the_agent_must_end_normally(tmp_path):
     assert task.verify == ("exit_0", "stdout_not_empty") and task.limits.seconds == 1.5
 
 
+@pytest.mark.integration
 def test_rules_grade_a_copy_of_the_fixture(project, need):
     need("git")
     write_all(project.path / "fixtures/app", {"a.txt": "old\n", "keep.txt": "kept\n"})

@@ -62,6 +62,7 @@ def row(repository):
     return {**INSTANCE, **patches, "base_commit": base, "PASS_TO_PASS": json.dumps(KEPT)}
 
 
+@pytest.mark.integration
 def test_only_a_real_fix_resolves_a_row(project, repository, row):
     attempts = {
         "fix": ({"calc.py": FIXED, "tests/test_calc.py": "Rewritten."}, "pass", None),
@@ -95,6 +96,7 @@ def test_only_a_real_fix_resolves_a_row(project, repository, row):
     assert "does not apply" in lines[-2]["notes"][0]
 
 
+@pytest.mark.integration
 def test_predictions_go_out_as_they_came_in(project, repository, row):
     lost = {
         **row,
@@ -143,6 +145,7 @@ def outcomes(done):
     return sorted((line["agent"], line["verdict"], line["reason"]) for line in done.lines)
 
 
+@pytest.mark.integration
 def test_ids_need_not_be_pytests(project, repository):
     jsonl(project.path / "rows.jsonl", *other_runners(repository))
     done = project.pytest("--suite=rows.jsonl", "--agent=reference", "--agent=noop")
