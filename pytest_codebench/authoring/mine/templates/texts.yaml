@@ -64,7 +64,7 @@ importers: |
   End your reply with one line that lists their paths from the repository's top: `ANSWER: PATH, PATH`
 
 definition: |
-  `{{ user }}` uses `{{ name }}`. Which file holds its definition, as opposed to a declaration or a re-export?
+  `{{ user }}` uses `{{ name }}`. Which file of this repository defines it? A declaration or a re-export does not count.
 
   End your reply with one line that gives the path from the repository's top: `ANSWER: PATH`
 
