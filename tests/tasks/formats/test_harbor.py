@@ -100,9 +100,9 @@ def test_only_a_reward_written_by_the_tests_counts(project):
                 project.path / name,
                 "",
                 found.busybox,
-                **{"instruction.md": plant, "tests/test.sh": f"#!/bin/sh\n{script}\n"},
+                **{"solution/solve.sh": f"#!/bin/sh\n{plant}\n", "tests/test.sh": f"#!/bin/sh\n{script}\n"},
             )
-        done = project.pytest("--suite=.", "--agent=command:sh -c {prompt}", "--sandbox=podman")
+        done = project.pytest("--suite=.", "--agent=reference", "--sandbox=podman")
     failed = ("fail", "tests-failed")
     assert done.verdicts == {"planted": failed, "silent": ("error", "runner"), "partial": failed}
     assert done.records["partial"]["descriptive"] == {"style": 0.5, "works": 1}
