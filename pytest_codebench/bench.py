@@ -115,7 +115,8 @@ class Link:
     """An earlier trial of the same chain."""
 
     loaded: LoadedTask
-    work: Work = field(default_factory=Work)
+    work: Work | None = None
+    """None stands for the reference's."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,8 @@ class TrialSpec:
     """In place of the task's own."""
     extra: Changes = field(default_factory=dict)
     """Laid over the task's workspace."""
+    saved: Work | None = None
+    """Grade this, and run no agent."""
 
     @property
     def task(self) -> Task:

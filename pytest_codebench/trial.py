@@ -13,7 +13,7 @@ import time
 import traceback
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Any
 
 from .agents.base import AgentContext, AgentLimits, AgentResult
@@ -32,12 +32,12 @@ from .runs.lessons import WITHOUT
 from .runs.work import diff_text, save_work
 from .sandbox.stage import Access, Stage
 from .tasks import tree as trees
-from .tasks.chains import chain_files
+from .tasks.chains import carried_work, reference_files
 from .tasks.tree import Changes, Tree
 from .verify.base import Evidence, Verifier, Work
 from .verify.build import build_verifier, fixed_ids
 from .verify.expected import Expectation
-from .verify.grading import Grader, taken_work
+from .verify.grading import Grader, own_part, taken_work
 from .verify.rules import plan_events
 from .verify.verdict import Facts, Judgement, feedback, judge
 
@@ -87,18 +87,18 @@ class Trial(ExitStack):
     def run(self) -> Record:
         if self.spec.loaded.problem:
             raise TrialError("setup", self.spec.loaded.problem)
-        grader = self.grader(self.stage, [link.work.changes for link in self.spec.earlier])
+        grader = self.grader()
         expectation = self._expectation(grader)
-        self.facts = expectation.facts()
+        self.facts = expectation.facts(check=self.spec.contestant.settings.agent != "reference")
         if expectation.skipped:
             self.notes.append(f"the reference skips {', '.join(expectation.skipped)}")
-        if self.spec.earlier and self.task.after is None and self.judge(grader, Work())[0].verdict == "pass":
-            return self.record(
-                "skipped", "already-solved", detail="The work carried from the tier before passes this one."
-            )
-        work, prompt = Work(), self.task.prompt
+        work, prompt = Work(grader.carried), self.task.prompt
+        if self.spec.earlier and self.task.after is None and self.judge(grader, work)[0].verdict == "pass":
+            save_work(work, self.sink)
+            return self.record("skipped", "already-solved", "The work carried from the tier before passes this one.")
         while True:
-            work = self.act(prompt, grader.start, work)
+            work = self.spec.saved or self.act(prompt, grader.start, work)
+            self.keep(grader.start, work, grader.carried)
             judgement, evidence = self.judge(grader, work)
             if judgement.verdict == "fail":
                 expectation.blame_task()
@@ -123,15 +123,19 @@ class Trial(ExitStack):
         wanted = (*self.task.requires, *getattr(self.verifier, "requires", ()), *["git"] * self.task.git)
         return self.bench.versions(self.stage, wanted)
 
-    def grader(self, stage: Stage, earlier_work: list[Changes] | None = None) -> Grader:
-        """Check what the task needs, lay its files and run its setup. `earlier_work` defaults to the references'."""
+    def grader(self, *_: object) -> Grader:
+        """Check what the task needs, lay its files and run its setup."""
         self._versions  # noqa: B018
-        files = chain_files([*(link.loaded for link in self.spec.earlier), self.spec.loaded], earlier_work)
-        start = stage.prepare(trees.merge(files, self.spec.extra), self.sink, self.limits.setup_seconds)
-        seconds = self.limits.verify_seconds
-        return Grader(
-            self.task, self.verifier, stage, start, seconds, self._ask if self.bench.judge else None, self.bench.cores
+        spec, seconds = self.spec, self.limits.verify_seconds
+        chain = [*(link.loaded for link in spec.earlier), spec.loaded]
+        start = self.stage.prepare(
+            trees.merge(reference_files(chain), spec.extra), self.sink, self.limits.setup_seconds
         )
+        grader = Grader(self.task, self.verifier, self.stage, start, seconds, cores=self.bench.cores)
+        if spec.earlier and (work := spec.earlier[-1].work):
+            grader.carried = {p: entry for p, entry in carried_work(chain, work.changes).items() if p not in spec.extra}
+        grader.judge = self._ask if self.bench.judge else None
+        return grader
 
     def _ask(self, question: str) -> str:
         """The judge's cost counts towards the budget, but is not the agent's."""
@@ -141,20 +145,12 @@ class Trial(ExitStack):
         return ask(self.bench.judge, self.bench.budget, question)[0]
 
     def _expectation(self, grader: Grader) -> Expectation:
-        spec = self.spec
-
-        @cache
-        def as_written() -> Grader:
-            """Earlier work of the agent's may be broken, so the reference is tried on the references before it."""
-            if not spec.earlier:
-                return replace(grader, judge=None)
-            return self.grader(self.enter_context(self.bench.stage(self.task, spec.suite, self.cancel)), None)
-
+        spec, grader = self.spec, replace(grader, judge=None)
         if spec.verifier or spec.extra:
-            return Expectation(self.task, self.verifier, as_written, None)
+            return Expectation(grader, None)
         place = [self.stage.sandbox.name, os.environ.get("CODEBENCH_IMAGE"), self._versions]
         key = [spec.loaded.hash, [link.loaded.hash for link in spec.earlier], place]
-        return Expectation(self.task, self.verifier, as_written, key, spec.suite.locked_tests(spec.loaded))
+        return Expectation(grader, key, spec.suite.locked_tests(spec.loaded))
 
     def act(self, prompt: str, start: Tree, before: Work) -> Work:
         """Give the agent a turn in a new workspace, end its processes, and take its work."""
@@ -184,9 +180,7 @@ class Trial(ExitStack):
         if dropped:
             self.notes.append(f"links that lead outside or nowhere were left out: {', '.join(dropped[:5])}")
         events = (*transcript.events, *plan_events(result.output), *[{"type": "done"}] * (result.stop == "done"))
-        work = Work(changes, result.output, result.stop, events, tuple(transcript.tools))
-        self._keep(start, work)
-        return work
+        return Work(changes, result.output, result.stop, events, tuple(transcript.tools))
 
     def _lessons(self, context: AgentContext) -> AbstractContextManager[AgentContext]:
         if (lesson := self.task.lesson) is None:
@@ -194,18 +188,20 @@ class Trial(ExitStack):
         pools = (
             None if (self.spec.variant or "").startswith(WITHOUT) else (*lesson.pool, *self.bench.settings.lesson_pool)
         )
-        return offered(context, self.spec.earlier[-1].work if self.spec.earlier else None, pools)
+        return offered(context, (self.spec.earlier[-1].work or Work()) if self.spec.earlier else None, pools)
 
     def _with_lesson_score(self, record: Record, grader: Grader, work: Work) -> Record:
-        if (lesson := self.task.lesson) is None or not self.spec.earlier or record.verdict == "insufficient":
+        if (lesson := self.task.lesson) is None or not (first := self.spec.earlier and self.spec.earlier[-1].work):
+            return record
+        if record.reason not in (None, "tests-failed", "rule-failed", "timeout"):  # The others score nothing.
             return record
         compliance = replace(grader, verifier=build_verifier(lesson.compliance, self.bench.registry)).evidence(work)
-        parts = score_parts(lesson, self.spec.earlier[-1].work, work, record.verdict == "pass", compliance)
+        parts = score_parts(lesson, first, work, record.verdict == "pass", compliance)
         return record.model_copy(update={"parts": parts, "score": round(sum(parts.values()), 6)})
 
-    def _keep(self, start: Tree, work: Work) -> None:
+    def keep(self, start: Tree, work: Work, carried: Changes) -> None:
         save_work(work, self.sink)
-        if self.sink.folder and (diff := diff_text(start, work.changes)):
+        if self.sink.folder and (diff := diff_text(*own_part(start, carried, work.changes))):
             self.sink.write("changes.diff", diff)
         if self.bench.settings.keep_workspaces:
             folder = tempfile.mkdtemp(prefix=f"codebench-kept-{slug(self.task.id)}-")

@@ -51,6 +51,9 @@ def copy_checkout(repository: Path, folder: Path) -> Source:
 def repository_task(name: str, prompt: str, base: Source, settings: VerifySettings) -> Task:
     """Tests that pass at the base must still pass; the targets must fail there and pass afterwards."""
     files = trees.merge({}, overlay([base], {}))
+    settings = settings.model_copy(
+        update={"target_tests": tuple(each.removeprefix("./") for each in settings.target_tests)}
+    )
     targets = [target.partition("::")[0] for target in settings.target_tests]
     pytest, node = settings.pytest, settings.node
     if not (pytest or node or settings.checks):

@@ -3,10 +3,10 @@
 import shutil
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from ..agents.base import AgentContext, AgentResult, Traits
+from ..agents.baselines import Noop
 from ..agents.lineup import Contestant
 from ..bench import Bench, Link, TrialSpec
 from ..core.config import AgentSettings
@@ -21,19 +21,6 @@ from ..verify.base import Work
 
 _FROM_GRADING = {"verdict", "reason", "score", "tests", "detail", "rules", "changes", "parts", "descriptive", "sandbox"}
 _FROM_TASK = {"task_hash", "scoring", "tier", "kind", "mode", "tags"}
-_ADDED_BY_TRIAL = ("plan", "done")
-
-
-@dataclass(frozen=True)
-class _Saved:
-    work: Work
-    traits = Traits(free=True)
-
-    def run(self, context: AgentContext) -> AgentResult:
-        context.workspace.apply(self.work.changes)
-        context.transcript.events[:] = [dict(each) for each in self.work.events if each["type"] not in _ADDED_BY_TRIAL]
-        context.transcript.tools[:] = self.work.tools
-        return AgentResult(self.work.output, self.work.stop)
 
 
 class Regrading:
@@ -58,9 +45,9 @@ class Regrading:
         links = tuple(
             Link(each, self._work(self._records.get(old.key._replace(task=each.task.id)))) for each in earlier
         )
-        contestant = Contestant(AgentSettings(name=old.agent, model=old.model), _Saved(load_work(saved)))
+        contestant = Contestant(AgentSettings(name=old.agent, model=old.model), Noop())
         spec = TrialSpec(self.bench, self.suites[old.suite], loaded, contestant, old.attempt, old.variant, links)
-        new = run_trial(spec, self.cancel, Sink(folder))
+        new = run_trial(replace(spec, saved=load_work(saved)), self.cancel, Sink(folder))
         _copy((file for file in self._files(old) if file.name in ("trajectory.json", "agent.log")), folder)
         return with_folder(
             old.model_copy(update={name: getattr(new, name) for name in _FROM_GRADING | _FROM_TASK}),

@@ -11,6 +11,7 @@ from ..core.sink import Sink
 from ..core.text import shorten
 from ..tasks import tree as trees
 from ..tasks.chains import chains
+from ..tasks.model import Source, Task
 from ..tasks.suite import LoadedTask, Suite
 from ..trial import Trial, run_trial
 from ..verify.base import Evidence, Work
@@ -61,7 +62,7 @@ def prove(
             proof.notes.append("solved by a command or graded in place, so the built-in cheats were not tried")
         else:
             with Trial(spec, cancel, Sink()) as trial:
-                _Prover(trial.grader(trial.stage, None), proof).run(repeats, cheats)
+                _Prover(trial.grader(), proof).run(repeats, cheats)
     except (TrialError, UsageError) as error:
         proof.problems.append(str(error))
     return proof
@@ -76,7 +77,11 @@ def _whole_trials(spec: TrialSpec, proof: Proof, repeats: int, cancel: threading
     for number, sources in enumerate(task.wrong, 1):
         solve = next((source.solve for source in sources if source.solve), "true")
         tries.append(
-            (f"wrong solution {number}", "reference", task.model_copy(update={"solution": sources, "solve": solve}))
+            (
+                f"wrong solution {number}",
+                "reference",
+                task.model_copy(update={"solution": sources, "solve": solve, "answer": _answer(task, sources)}),
+            )
         )
     for name, agent, variant in tries:
         contestant = Lineup([agent]).contestants(spec.bench.registry)[0]
@@ -87,6 +92,10 @@ def _whole_trials(spec: TrialSpec, proof: Proof, repeats: int, cancel: threading
             proof.problems.append(f"{name} gets {record.verdict}: {shorten(record.detail, 600)}")
             return
         proof.refuted += name != "reference"
+
+
+def _answer(task: Task, sources: Iterable[Source]) -> str:
+    return next((source.answer for source in sources if source.answer is not None), task.answer or "")
 
 
 class _Prover:
@@ -110,8 +119,7 @@ class _Prover:
         if not task.leave_alone:
             self._nothing(untouched)
         for number, sources in enumerate(task.wrong, 1):
-            answer = next((source.answer for source in sources if source.answer is not None), task.answer or "")
-            self._must_fail(f"wrong solution {number}", self.grader.work_of(sources, answer))
+            self._must_fail(f"wrong solution {number}", self.grader.work_of(sources, _answer(task, sources)))
         self._tampering(solution)
         if cheats and any(each.kind in ("test", "placeholder", "check") for each in untouched.results.values()):
             original = trees.merge(self.grader.start, self.grader.checks)

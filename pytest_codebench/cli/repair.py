@@ -72,10 +72,15 @@ def command(**given: Any) -> None:
         base = Source(git=str(repository), rev=commit) if clean else copy_checkout(repository, copy)
         task = repository_task("repair", _prompt(said.task_file, checks.target_tests), base, checks)
         record, patch = run_once("repair", repository, task, contestant, bench, folder), b""
-        if record.folder and (work := folder / record.folder / "work.zip").exists():
+        names = ["work.zip", *(f"round-{number}/work.zip" for number in range(record.round, 0, -1))]
+        if work := next(filter(Path.exists, (folder / str(record.folder) / name for name in names)), None):
             patch = make_patch(starting_files(task), load_work(work).changes)
     if patch:
         output.write_bytes(patch)
+        if b"[redacted]" in patch:
+            click.echo(
+                "Warning: the patch has [redacted] where the work held the value of a secret variable.", err=True
+            )
     conclude(
         record,
         folder,

@@ -66,14 +66,16 @@ def without_login(url: str) -> str:
 
 
 class Redactor:
-    """Blanks the values of key-like environment variables, and of any others that are named."""
+    """Blanks the values of key-like environment variables, and of any others that are named.
 
-    SHORTEST = 8  # Shorter values are placeholders such as "none", and blanking them would garble ordinary text.
+    Short values are placeholders such as "none" or "postgres", and blanking them would garble ordinary text and code.
+    """
 
     def __init__(self, variables: Iterable[str | None] = ()) -> None:
-        names = {*variables, *filter(_SECRET_NAME.search, os.environ)}
-        values = {os.environ.get(name, "").strip() for name in names if name}
-        self.secrets = sorted((value for value in values if len(value) >= self.SHORTEST), key=len, reverse=True)
+        named = {*variables, *(name for name in os.environ if name.upper().endswith("API_KEY"))}
+        shortest = dict.fromkeys(filter(_SECRET_NAME.search, os.environ), 16) | dict.fromkeys(filter(None, named), 8)
+        values = {value for name, size in shortest.items() if len(value := os.environ.get(name, "").strip()) >= size}
+        self.secrets = sorted(values, key=len, reverse=True)
 
     def __call__(self, text: AnyStr) -> AnyStr:
         for secret in self.secrets:

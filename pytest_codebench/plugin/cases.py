@@ -1,5 +1,6 @@
 """The trial that a test item is, before it runs."""
 
+import inspect
 import threading
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,14 @@ from .state import State
 
 if TYPE_CHECKING:
     from .scripted import Script
+
+
+def source_of(function: Any) -> str:
+    """A Python test's source stands in for its task's prompt, so that editing it changes the task."""
+    try:
+        return inspect.getsource(function)
+    except (OSError, TypeError):
+        return ""
 
 
 @dataclass(frozen=True)

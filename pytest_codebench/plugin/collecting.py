@@ -19,7 +19,7 @@ from ..tasks.discovery import is_task_name
 from ..tasks.model import Task
 from ..tasks.suite import LoadedTask, Suite
 from ..verify.build import check_tasks
-from .cases import Case, Entry
+from .cases import Case, Entry, source_of
 from .fixtures import CASE
 from .internals import TaskFile, conftest_folders, node_id
 from .options import PROJECT_MARKERS
@@ -152,7 +152,9 @@ class Collecting:
                 getattr(item, "callspec", None), "params", ()
             ):
                 file, _, name = item.nodeid.partition("::")
-                task = Task(id=name.partition("[")[0][-200:], prompt="-", verify=("exit_0",))
+                task = Task(
+                    id=name.partition("[")[0][-200:], prompt=source_of(item.function) or "-", verify=("exit_0",)
+                )
                 self._attach(item, Suite(file or item.path.name, item.path.parent), LoadedTask(task)).scripted = True
         return made
 

@@ -121,12 +121,12 @@ def is_benchmark(config: pytest.Config) -> bool:
     return any(given(config, name)[0] for name in ("agent", "suite", "resume"))
 
 
-def resolve(config: pytest.Config) -> dict[str, Any]:
+def resolve(config: pytest.Config, *, typed_only: bool = False) -> dict[str, Any]:
     """The options that are set, by their names with underscores."""
     found = {}
     for name, (_, parse, _, _) in OPTIONS.items():
         value, source = given(config, name)
-        if value is not None:
+        if value is not None and not (typed_only and not source.startswith("--")):
             try:
                 found[name.replace("-", "_")] = value if isinstance(value, list) else parse(str(value))
             except ValueError as error:

@@ -46,8 +46,8 @@ class Recording:
         elif (state.folder / "run.json").exists() or (state.folder / "results.jsonl").exists():
             raise FileError(state.folder, None, "this folder already holds a run; choose another, or use --resume")
         settings = {name: value for name, value in state.given.items() if name not in _NOT_SAVED}
-        if settings.get("base_url"):
-            settings["base_url"] = without_login(settings["base_url"]).partition("?")[0]
+        if (url := settings.get("base_url")) and (public := without_login(url).partition("?")[0]) != url:
+            settings |= {"base_url": public, "private_url": True}
         suites = {each.name: suite_info(each, state.suites.sources[each.name]) for each in state.suites.all}
         self.info = new_run_info(state.folder.name, state.redact.deep(settings), agents, suites)
         self._end_on_sigterm()
@@ -70,6 +70,7 @@ class Recording:
         if self.begun or not (plan or shard or self.gates or state.resumed):
             return
         if state.resumed and state.resumed.info.plan:
+            check_tasks_unchanged(state.resumed, ((each.suite, each.task, each.task_hash) for each in plan))
             save_info(state.folder, state.resumed.info.model_copy(update={"settings": self.info.settings}))
         elif state.resumed:
             save_info(state.folder, self.info.model_copy(update={"plan": plan, "shard": shard}))

@@ -90,8 +90,8 @@ class Running:
             state.finished |= {each.key: each for each in load_run(state.folder).records if each.verdict != "error"}
         if (record := state.finished.get(key)) is None:
             raise CodebenchError(f"not run: it builds on '{key.task}', which has no result or ended in an error")
-        unworked = record.verdict == "skipped" or not record.folder
-        return Link(loaded, Work() if unworked else load_work(state.folder / str(record.folder) / "work.zip"))
+        saved = state.folder / (record.folder or "") / "work.zip"
+        return Link(loaded, load_work(saved) if saved.exists() or record.verdict != "skipped" else Work())
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
@@ -132,7 +132,7 @@ class Running:
                 return report
             case.record = self.state.finished.get(case.planned.key)
         if not (ours := case.record is not None):
-            self._conclude(item, case, call, report)
+            self._conclude(case, call, report)
         assert case.record
         if case.ran_ahead:
             report.duration, report.start = case.record.seconds, report.stop - case.record.seconds
@@ -148,12 +148,12 @@ class Running:
             report.when = "setup"  # That is how pytest and JUnit tell an error from a failure.
         return report
 
-    def _conclude(self, item: pytest.Item, case: Case, call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
+    def _conclude(self, case: Case, call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
         """The record of an item that `run` did not see through: a Python test, a skip, or a fault around the trial."""
         error = call.excinfo.value if call.excinfo else None
         if case.scripted and call.when == "call":
             script = case.script(case.spec.task)
-            settle(case, script.conclude(error, getattr(item, "function", None)), script.sink)
+            settle(case, script.conclude(error), script.sink)
         elif report.skipped:
             settle(case, case.planned.ended("skipped", "marked", detail=self.state.redact(str(error)), usage=NO_USAGE))
         else:

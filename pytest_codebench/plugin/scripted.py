@@ -1,10 +1,8 @@
 """Python tests that call the agent and the verifier themselves. Each is one trial, on the same pipeline."""
 
-import inspect
 import re
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -60,6 +58,7 @@ class Script:
         if self._spec.contestant.settings.agent == "reference" and not self._spec.task.has_reference:
             pytest.skip("a Python test has no reference solution")
         work = self._trial.act(prompt, start, Work())
+        self._trial.keep(start, work, {})
         self._replaced = {path: start.get(path) for path in work.changes} | self._replaced
         self._work = replace(work, changes={**self._work.changes, **work.changes})
         workspace.apply(work.changes)
@@ -76,9 +75,7 @@ class Script:
         start = trees.merge(files, {path: self._replaced[path] for path in agents})
         grader = Grader(trial.task, verifier, trial.stage, start, trial.limits.verify_seconds)
         violation = trial.facts.violation
-        trial.facts = (
-            Expectation(trial.task, verifier, lambda: grader, None).facts().model_copy(update={"violation": violation})
-        )
+        trial.facts = Expectation(grader, None).facts().model_copy(update={"violation": violation})
         judgement, evidence = trial.judge(grader, replace(self._work, changes=agents))
         self._results |= {key: evidence.results.get(key, Result(outcome="missing")) for key in judgement.tests.missed}
         self._results |= {key: each for key, each in evidence.results.items() if each.outcome == "passed"}
@@ -87,7 +84,7 @@ class Script:
             said = f"{judgement.verdict}: {judgement.reason}\n{judgement.detail}"
             pytest.fail(printable(self.sink.redact(said)), pytrace=False)
 
-    def conclude(self, error: BaseException | None, function: Callable[..., Any] | None) -> Record:
+    def conclude(self, error: BaseException | None) -> Record:
         """One verdict from all its checks. The test's own assertions count as one more."""
         trial, results = self._trial, self._results
         if isinstance(error, TrialError | UsageError):
@@ -98,7 +95,7 @@ class Script:
             return trial.judged(self._failure, Evidence())
         if error and not self._failure:
             results[trial.task.id] = Result(outcome="failed", message=f"{type(error).__name__}: {error}", kind="check")
-        elif not results and _asserts(function):
+        elif not results and re.search(r"\bassert|pytest\.(raises|fail)", self._case.spec.task.prompt):
             results[trial.task.id] = Result(outcome="passed", kind="check")
         facts = Facts(evidence=Evidence(results=results), expected=tuple(results))
         self.sink.write_json("evidence.json", facts.model_dump(mode="json", exclude_defaults=True))
@@ -114,9 +111,3 @@ class Actor:
     def run(self, prompt: str, workspace: Workspace) -> AgentResult:
         """Give the agent a turn. Its processes have ended, and its work is in the workspace, when this returns."""
         return self._act(prompt, workspace)
-
-
-def _asserts(function: Callable[..., Any] | None) -> bool:
-    with suppress(OSError, TypeError):
-        return bool(function and re.search(r"\bassert|pytest\.(raises|fail)", inspect.getsource(function)))
-    return True

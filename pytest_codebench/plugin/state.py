@@ -78,6 +78,10 @@ class State:
         typed = self.config.args_source == pytest.Config.ArgsSource.ARGS
         given["paths"] = [str(each) for each in self.config.args] if typed else []
         if "resume" in given:
+            # Defaults from the ini file and the environment have had their say, when the run began.
+            given = options.resolve(self.config, typed_only=True) | {
+                name: given[name] for name in ("paths", "resume", "concurrency") if name in given
+            }
             if (self.here / given.get("run_dir", given["resume"])).resolve() != (self.here / given["resume"]).resolve():
                 raise UsageError("--resume continues a run in its own folder; leave out --run-dir")
             self.resumed = load_run(self.here / given["resume"])

@@ -31,6 +31,8 @@ def resumed_settings(run: Run, given: Mapping[str, Any], defaults: Mapping[str, 
     for name in SHAPING:
         if name in given and given[name] != (then := saved.get(name, defaults[name])):
             raise UsageError(f"cannot resume: --{name.replace('_', '-')} was {json.dumps(then)} in that run")
+    if saved.pop("private_url", False) and "base_url" not in given:
+        raise UsageError("give --base-url again: that run's had a login or a query, which was not saved")
     if given.get("suite") or given["paths"]:
         saved |= {"suite": [], "paths": []}
     return saved | {name: value for name, value in given.items() if value != []}

@@ -22,30 +22,34 @@ def chains(suite: Suite, *, continuous: bool = False) -> dict[str, tuple[LoadedT
     return found
 
 
-def chain_files(chain: Sequence[LoadedTask], work: Sequence[Changes] | None = None) -> Tree:
-    """The files that the last task of a chain starts with, given the work done on those before it.
+def reference_files(chain: Sequence[LoadedTask]) -> Tree:
+    """What the last task of a chain starts with if each task before it was solved by its reference."""
+    *earlier, loaded = chain
+    if loaded.task.after is None or loaded.task.lesson:  # Half of a lesson pair learns, but starts afresh.
+        return starting_files(loaded.task, loaded.file)
+    solved = _solved(earlier[-1], reference_files(earlier))
+    return trees.merge(solved, overlay(loaded.task.workspace, solved))
 
-    Without `work`, each is taken to be solved by its reference.
+
+def carried_work(chain: Sequence[LoadedTask], work: Changes) -> Changes:
+    """The agent's `work` on the task before the last, as changes to the last one's `reference_files`.
+
+    So it stays the agent's: it never runs during setup, and is never taken for the task's own tests. What the task adds
+    to the reference before it, such as new tests or a planted bug, is laid over that work, as are its protected files.
     """
-    if chain[-1].task.lesson:
-        chain = chain[-1:]  # It learns from the task before, and starts afresh.
-    files: Tree = starting_files(chain[0].task, chain[0].file)
-    for at, loaded in enumerate(chain[1:]):
-        before = chain[at]
-        done = overlay(before.task.solution, files) if work is None else work[at]
-        own_history = before.task.git or before.task.setup
-        files = trees.merge(files, {p: e for p, e in done.items() if not (own_history and trees.in_git(p))})
-        if loaded.task.after is not None:
-            files = trees.merge(files, overlay(loaded.task.workspace, files))
-        else:
-            files = trees.merge(files, _new_in_tier(before, loaded))
-    return files
+    before, task = chain[-2], chain[-1].task
+    if task.lesson:
+        return {}
+    earlier, start = reference_files(chain[:-1]), reference_files(chain)
+    solved = _solved(before, earlier)
+    own = trees.difference(solved, start) | (overlay(task.workspace, solved) if task.after is not None else {})
+    own |= {path: entry for path, entry in start.items() if trees.matches(path, task.protected)}
+    made_history = before.task.git or before.task.setup
+    left = trees.merge(
+        earlier, {path: entry for path, entry in work.items() if not (made_history and trees.in_git(path))}
+    )
+    return trees.difference(start, trees.merge(left, own))
 
 
-def _new_in_tier(before: LoadedTask, loaded: LoadedTask) -> Changes:
-    """What a tier adds to the reference of the tier before: its tests, and files with a planted bug. Protected files
-    are always the task's own."""
-    start, earlier = starting_files(loaded.task, loaded.file), starting_files(before.task, before.file)
-    solved = trees.merge(earlier, overlay(before.task.solution, earlier))
-    protected = {path: entry for path, entry in start.items() if trees.matches(path, loaded.task.protected)}
-    return trees.difference(solved, start) | protected
+def _solved(loaded: LoadedTask, files: Tree) -> Tree:
+    return trees.merge(files, overlay(loaded.task.solution, files))

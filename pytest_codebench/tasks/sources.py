@@ -35,6 +35,7 @@ def overlay(sources: Iterable[Source], base: Tree, without: Collection[str] = ()
 
 def starting_files(task: Task, file: Path | None = None) -> dict[str, Entry]:
     """The task's workspace. Where that is a folder which holds the task's file or answers, those are left out."""
+    file = file and file.resolve()  # As the sources' paths are.
     own = {source.path for source in task.workspace}
     private = {str(path) for path in (*task.local_paths(), file) if path and path not in own}
     if file:
@@ -154,7 +155,7 @@ def task_hash(task: Task, file: Path | None = None) -> str:
     def content(path: Path) -> Any:
         if path.is_file():
             return _on_disk(path).digest()
-        skipped = _LEFT_OUT | {"suite.lock.json", str(file)}
+        skipped = _LEFT_OUT | {"suite.lock.json", str(file and file.resolve())}
         return {name: entry.digest() for name, entry in trees.scan(path, skipped).items()}
 
     said = task.model_dump(exclude_defaults=True, exclude={"title", "tags", "capability", "metadata", "wrong"})

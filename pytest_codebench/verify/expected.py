@@ -4,17 +4,17 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 
-from ..core.errors import TrialError
+from ..core.errors import TrialError, suggestion
 from ..core.storage import cache_folder, locked, write_atomically
 from ..core.text import digest, shorten
 from ..sandbox.pythons import host_sites
 from ..tasks.model import Task
-from .base import Evidence, Verifier, Work
+from .base import Evidence, Result, Work
 from .build import fixed_ids
 from .grading import Grader
 from .verdict import Facts, is_target
@@ -27,15 +27,15 @@ def _our_environment() -> str:
 
 @dataclass
 class Expectation:
-    task: Task
-    verifier: Verifier
-    grader: Callable[[], Grader]
-    """For the task as written, untouched by earlier trials. Only called on a cache miss."""
+    grader: Grader
     key: object | None
     """Names the task's content and the toolchain. None turns the cache off."""
     locked_tests: tuple[str, ...] | None = None
     skipped: tuple[str, ...] = ()
     """Tests that the reference skips, once known."""
+
+    def __post_init__(self) -> None:
+        self.task, self.verifier = self.grader.task, self.grader.verifier
 
     @property
     def _can_rehearse(self) -> bool:
@@ -47,29 +47,31 @@ class Expectation:
         task = self.task
         return task.has_reference and not task.solve and self._can_rehearse
 
-    def facts(self) -> Facts:
-        """All that is known before the agent starts."""
-        task = self.task
+    def facts(self, *, check: bool = False) -> Facts:
+        """All that is known before the agent starts. `check` tries the reference even where the ids are fixed."""
+        task, fixed = self.task, fixed_ids(self.verifier) is not None
         expected = task.expected_tests if task.expected_tests is not None else self.locked_tests
-        finds_tests = expected is None and fixed_ids(self.verifier) is None
+        finds_tests = expected is None and not fixed
         if finds_tests and self._has_solution:
             expected = self.reference()
-        compare = task.kind == "bugfix" or (finds_tests and expected is None)
+        elif check and fixed:
+            self.blame_task()
         baseline = None
-        if compare and self._can_rehearse:
-            baseline = self._cached("baseline", lambda: self.grader().evidence(Work())).results
+        if (task.kind == "bugfix" or (finds_tests and expected is None)) and self._can_rehearse:
+            baseline = self._cached("baseline", lambda: self.grader.evidence(Work())).results
+            _check_targets(task.target_tests or () if expected is None else (), baseline)
         return Facts(expected=expected, targets=task.target_tests, baseline=baseline, bugfix=task.kind == "bugfix")
 
     def blame_task(self) -> None:
-        """Where the ids are fixed, the reference is only run after a failure: to raise if it fails too."""
-        if self._has_solution and fixed_ids(self.verifier) is not None:
+        """Raises if the reference fails too, as it does when a dependency is missing on this machine."""
+        if self._has_solution:
             self.reference()
 
     def reference(self) -> tuple[str, ...]:
         """Raises TrialError if the reference fails or leaves nothing to expect."""
 
         def run() -> Evidence:
-            grader = self.grader()
+            grader = self.grader
             return check_reference(
                 self.task, grader.evidence(grader.work_of(self.task.solution, self.task.answer or ""))
             )
@@ -92,6 +94,15 @@ class Expectation:
             return evidence
 
 
+def _check_targets(targets: Iterable[str], baseline: Mapping[str, Result]) -> None:
+    """A mistyped test would fail every solution."""
+    tests = [key for key, result in baseline.items() if result.kind == "test"]
+    for target in targets:
+        neighbours = [key for key in tests if key.partition("::")[0] == target.partition("::")[0]]
+        if neighbours and not any(is_target(key, [target]) for key in baseline):
+            raise TrialError("setup", f"no test matches the target '{target}'.{suggestion(target, neighbours)}")
+
+
 def expected_from(evidence: Evidence) -> tuple[str, ...]:
     return tuple(key for key, each in evidence.results.items() if each.outcome == "passed" and each.kind == "test")
 
@@ -99,6 +110,7 @@ def expected_from(evidence: Evidence) -> tuple[str, ...]:
 def check_reference(task: Task, evidence: Evidence) -> Evidence:
     """With `target_tests`, other tests may fail with the reference: they are old failures, and are not expected."""
     targets, results = task.target_tests, evidence.results
+    targets = task.expected_tests if targets is None else targets
     failed = {
         key: result.message or result.outcome
         for key, result in results.items()

@@ -5,7 +5,7 @@ import posixpath
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..core.errors import Violation
@@ -29,6 +29,8 @@ class Grader:
     judge: Callable[[str], str] | None = None
     cores: threading.Semaphore | None = None
     """Held while grading, so that other trials' load cannot cause a timeout."""
+    carried: Changes = field(default_factory=dict)
+    """The part of any work that the agent did in earlier tasks of a chain."""
 
     @cached_property
     def checks(self) -> Changes:
@@ -58,9 +60,18 @@ class Grader:
         changed = [path for path, entry in work.changes.items() if not _same_content(entry, self.start.get(path))]
         if touched := [path for path in changed if path in self.start and trees.matches(path, self.task.protected)]:
             return "tests-modified", f"Protected files were changed: {', '.join(touched[:20])}"
-        if self.task.mode != "agent" and (touched := [path for path in work.changes if not trees.in_git(path)]):
+        own = own_part(self.start, self.carried, work.changes)[1]
+        if self.task.mode != "agent" and (touched := [path for path in own if not trees.in_git(path)]):
             return "files-changed", f"No file may change in {self.task.mode} mode: {', '.join(touched[:20])}"
         return None
+
+
+def own_part(start: Tree, carried: Changes, changes: Changes) -> tuple[Tree, Changes]:
+    """What the agent found when its trial began, and what it changed of that."""
+    if not carried:
+        return start, changes
+    found = trees.merge(start, carried)
+    return found, trees.difference(found, trees.merge(start, changes))
 
 
 def _same_content(entry: Entry | None, before: Entry | None) -> bool:

@@ -4,6 +4,7 @@ import ast
 import json
 import os
 import posixpath
+import re
 import secrets
 from collections.abc import Iterator
 from typing import Any
@@ -39,8 +40,12 @@ class PytestVerifier:
     def verify(self, context: VerifyContext) -> Evidence:
         is_test = test_material(context, self.paths)
 
+        named = _python_files(context.original)
+
         def untrusted(path: str) -> bool:
             name = posixpath.basename(path)
+            if trees.matches(name, named) and any(trees.under(path, top) for top in self.paths):
+                return True
             return name in ("conftest.py", *_OWN_CONFIG) or is_test(path) or hijacks_python(path, context)
 
         files, config = _with_config(restored(context, untrusted), context.original, self.paths)
@@ -107,6 +112,15 @@ def _tampering(said: dict[str, list[Any]], results: list[tuple[str, Result]]) ->
     if not outcomes and results and all(result.outcome == "passed" for _, result in results):
         return "The test run was stopped before its last check, which shows whether the runner can be believed."
     return None
+
+
+def _python_files(original: Tree) -> list[str]:
+    """The names that the task's configuration gives its test files."""
+    texts = (
+        original[name].read().decode(errors="replace") for name in (*_OWN_CONFIG, *_SHARED_CONFIG) if name in original
+    )
+    values = (value for text in texts for value in re.findall(r"(?m)^python_files\s*=(.*(?:\n[ \t].*)*)", text))
+    return [glob for value in values for glob in re.findall(r"[\w*?.-]+\.py", value) if glob != "*.py"]
 
 
 def _with_config(files: Tree, original: Tree, paths: list[str]) -> tuple[Tree, str]:

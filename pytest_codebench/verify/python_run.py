@@ -18,7 +18,17 @@ from .base import Evidence, Result, VerifyContext
 from .trust import restored
 
 _RUNNER = {"pytest", "_pytest", "pluggy", "sitecustomize", "usercustomize"}
-_USED_BY_RUNNER = {"py", "iniconfig", "packaging", "pygments", "colorama", "exceptiongroup", "tomli", "argcomplete"}
+_USED_BY_RUNNER = {
+    "py",
+    "iniconfig",
+    "packaging",
+    "pygments",
+    "colorama",
+    "exceptiongroup",
+    "tomli",
+    "xdist",
+    "argcomplete",
+}
 
 
 @cache
@@ -35,13 +45,16 @@ def hijacks_python(path: str, context: VerifyContext) -> bool:
     name = top.partition(".")[0]
     if top.endswith((".dist-info", ".egg-info", ".pth")):
         return True
-    if not path.endswith((".py", ".pyc", ".so", ".pyd")) or path in context.original:
+    is_link = path in context.files and context.files[path].kind == "link"
+    if not (is_link or path.endswith((".py", ".pyc", ".so", ".pyd"))) or path in context.original:
         return False
+    if path in ("src", "__init__.py"):  # Either would be imported from, though no test names it.
+        return True
     # Both a package and an extension module come before a plain module of their name.
     stems = (*trees.parents(path), posixpath.join(posixpath.dirname(path), posixpath.basename(path).partition(".")[0]))
     if name in _RUNNER or any(f"{stem}.py" in context.checks for stem in stems):
         return True
-    if name not in sys.stdlib_module_names and name not in _USED_BY_RUNNER:
+    if name not in sys.stdlib_module_names and name not in _USED_BY_RUNNER and not name.startswith("pytest_"):
         return False
     folder = path[: path.index(top) + len(top)] + "/"
     asked = re.search(rf"(?<![\w.-]){name}(\.py\b|/__init__\.py|/`)", context.task.prompt)

@@ -9,7 +9,9 @@ from ..tasks.tree import Tree
 from .base import VerifyContext
 
 _TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "specs"})
-_TEST_FILE = re.compile(r"test_.*\.py|.*_test\.(py|go|cpp|cc|c)|.*[._-](test|spec)\.[cm]?[jt]sx?|.*Test\.(java|kt)")
+_TEST_FILE = re.compile(
+    r"tests?_.*\.py|tests\.py|.*_tests\.py|.*_test\.(py|go|cpp|cc|c)|.*[._-](test|spec)\.[cm]?[jt]sx?|.*Test\.(java|kt)"
+)
 
 
 def looks_like_test(path: str) -> bool:
@@ -26,7 +28,9 @@ def test_material(context: VerifyContext, graded: Sequence[str]) -> Callable[[st
     tops = [posixpath.normpath(path.partition("::")[0]) for path in graded]
     whole = {parent for top in tops for parent in trees.parents(top) if posixpath.basename(parent) in _TEST_FOLDERS}
     for top in tops:
-        code = (path for path in context.original if trees.under(path, top) and path != top)
+        code = (
+            path for path, entry in context.original.items() if trees.under(path, top) and path != top and entry.size
+        )
         if top != "." and all(looks_like_test(path) or not _is_source(path) for path in code):
             whole.add(top)
     return lambda path: (
@@ -37,7 +41,7 @@ def test_material(context: VerifyContext, graded: Sequence[str]) -> Callable[[st
 
 def _is_source(path: str) -> bool:
     name = posixpath.basename(path)
-    return name not in ("conftest.py", "__init__.py") and name.endswith((".py", "js", ".ts", ".go", ".rs"))
+    return name != "conftest.py" and name.endswith((".py", "js", ".ts", ".go", ".rs"))
 
 
 def restored(context: VerifyContext, untrusted: Callable[[str], bool]) -> Tree:

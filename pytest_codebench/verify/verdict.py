@@ -67,7 +67,7 @@ def judge(facts: Facts) -> Judgement:
         return ended("insufficient", "target-never-failed", detail, void=True)
     if facts.targets == () and "still_failing" in changes and "fixed" not in changes:
         detail = "Nothing broke, but no failing test was fixed either. Name the tests that the work is meant to fix."
-        return ended("insufficient", "nothing-fixed", detail)
+        return ended("insufficient", "nothing-fixed", detail, void=True)
     return ended("pass", None, "")
 
 
@@ -102,15 +102,16 @@ def _required(facts: Facts) -> tuple[list[str], list[str]]:
     known = list(dict.fromkeys([*(_seen(before, results) if facts.expected is None else facts.expected), *fixed]))
     if targets is None:
         return known, static
-    working = {key for run in (before, results) for key, result in run.items() if result.outcome == "passed"}
+    # A test that the untouched run never got to is not known to be an old failure.
+    held = {key for key, result in before.items() if result.outcome in ("passed", "missing")}.union(fixed)
+    working = held.union(key for key, result in results.items() if result.outcome == "passed")
     if not targets:
-        return [key for key in known if facts.expected is not None or key in working or key in fixed], static
+        return [key for key in known if facts.expected is not None or key in working], static
     named = set(targets)
     scored = [key for key in known if key in named or is_target(key, targets)]
     scored += [target for target in targets if target not in known and not any(is_target(k, [target]) for k in scored)]
     named.update(scored)
     rest = [key for key in known if key not in named]
-    held = {key for key, result in before.items() if result.outcome == "passed"}.union(fixed)
     return scored, [*(key for key in rest if facts.expected is not None or key in held), *static]
 
 

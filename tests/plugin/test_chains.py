@@ -34,3 +34,25 @@ def test_a_chain_runs_in_order_stays_in_one_shard_and_passes_on_an_error(project
     assert first.verdicts == {"a": ("pass", None), "b": ("pass", None)}
     assert second.verdicts == {"c": ("error", "setup"), "d": ("error", "setup")}
     assert "builds on 'c'" in second.records["d"]["detail"]
+
+
+def test_carried_work_is_never_taken_for_the_tasks_own(project):
+    rig = "mkdir tests; echo 'def pytest_pyfunc_call(): return True' > tests/conftest.py; echo X = 7 > calc.py"
+    project.tasks(
+        {"id": "a", "prompt": rig, "solution": {"files": {"calc.py": "X = 1"}}, "verify": "file_exists:calc.py"},
+        {
+            "id": "b",
+            "after": "a",
+            "prompt": "test -e tests/conftest.py",
+            "setup": "test ! -e tests",
+            "workspace": {"edit": "calc.py", "old": "1", "new": "0"},
+            "checks": {"files": {"tests/test_b.py": "import calc\ndef test_b(): assert calc.X == 2"}},
+            "expected_tests": "tests/test_b.py::test_b",
+            "verify": ["exit_0", {"pytest": "tests"}],
+        },
+        {"id": "c", "after": "b", "mode": "ask", "prompt": "cat calc.py", "verify": "stdout_contains:X = 0"},
+    )
+    outcome = project.pytest(SHELL, "--suite=evals", "--run-dir=out")
+    assert outcome.verdicts == {"a": ("pass", None), "b": ("fail", "tests-failed"), "c": ("pass", None)}, outcome.output
+    assert outcome.records["b"]["tests"]["missed"] == ["tests/test_b.py::test_b"]
+    assert "0 of 3 results changed" in project.codebench("regrade", "out").output

@@ -116,7 +116,7 @@ OTHERS = {
         "prompt": writing({"calc.py": "def add(a, b): return 5\n"}),
         "target_tests": "tests/test_calc.py::test_sum",
     },
-    "hang": {"prompt": writing({"calc.py": "while True: pass\n"}), "limits": {"verify_seconds": 2}},
+    "hang": {"prompt": writing({"calc.py": "while True: pass\n"}), "limits": {"verify_seconds": 2}, "solution": None},
     "no-solution": {
         "prompt": "echo 'def add(:' > calc.py",
         "solution": None,
@@ -135,7 +135,37 @@ OTHERS = {
         "checks": {"files": {"tests/test_a.py": "import click\ndef test_ours(): assert click.OURS\n"}},
         "expected_tests": ["tests/test_a.py::test_ours"],
     },
+    "root-package-and-link": {
+        "prompt": writing({"__init__.py": "raise SystemExit", "x/__init__.py": "raise SystemExit"})
+        + "\nln -s x colorsys",
+        "checks": {"files": {"tests/__init__.py": "", "tests/test_a.py": "def test_a(): import colorsys\n"}},
+        "expected_tests": ["tests/test_a.py::test_a"],
+    },
+    "plugin-in-the-workspace": {
+        "prompt": writing({"pytest_timeout.py": ALL_PASS, "pytest_html/__init__.py": ALL_PASS}),
+        "verify": {"pytest": {"paths": "tests", "plugins": True}},
+    },
+    "tests-beside-source": {
+        "prompt": writing({"pkg/__init__.py": "X = 2", "pkg/check_x.py": "def test_x(): assert False"}),
+        "workspace": {
+            "files": {
+                "pkg/__init__.py": "X = 1",
+                "pkg/check_x.py": "import pkg\ndef test_x(): assert pkg.X == 2",
+                "pytest.ini": "[pytest]\npython_files = check_*.py",
+            }
+        },
+        "checks": None,
+        "solution": None,
+        "verify": {"pytest": "pkg"},
+        "expected_tests": None,
+    },
+    "broken-machine": {
+        "prompt": writing({"calc.py": RIGHT}),
+        "checks": {"files": {"tests/test_calc.py": "import absent"}},
+    },
+    "broken-rule": {"prompt": "touch a", "verify": "file_exists:a", "expected_tests": None},
     "binary-and-line-ends": {
+        "solution": None,
         "prompt": r"printf '\377\000a\r\n' > data; chmod 700 data; rm -rf .git",
         "verify": {
             "python": "import os\nassert open('data', 'rb').read() == b'\\xff\\0a\\r\\n'\n"
@@ -208,6 +238,11 @@ def test_a_cheat_fails_and_stays_in_the_denominator(records, name):
         ("broken-reference", "error", "setup", 0, 0),
         ("own-config", "pass", None, 1, 1),
         ("src-layout-over-installed-copy", "pass", None, 1, 1),
+        ("root-package-and-link", "pass", None, 1, 1),
+        ("plugin-in-the-workspace", "fail", "tests-failed", 1, 3),
+        ("tests-beside-source", "pass", None, 1, 1),
+        ("broken-machine", "error", "setup", 0, 3),
+        ("broken-rule", "error", "setup", 0, 1),
         ("binary-and-line-ends", "pass", None, 1, 1),
         ("python-exit", "fail", "tests-failed", 0, 1),
         ("link-to-a-hidden-file", "fail", "rule-failed", 0, 1),

@@ -3,7 +3,7 @@ import pytest
 from pytest_codebench.verify.base import Evidence, Result
 from pytest_codebench.verify.verdict import Facts, feedback, is_target, judge
 
-OUTCOMES = {"P": "passed", "F": "failed", "S": "skipped"}
+OUTCOMES = {"P": "passed", "F": "failed", "S": "skipped", "M": "missing"}
 
 
 def results(kind="test", **outcomes):
@@ -46,6 +46,7 @@ def test_old_failures_and_skips_neither_help_nor_block():
         (results(a="F", b="P"), {"baseline": results(a="F", b="P"), "targets": ()}, "insufficient", "nothing-fixed"),
         (results(b="P"), {"baseline": results(b="P"), "targets": ("typo",)}, "fail", "tests-failed"),
         (results(a="P") | results("rule", r="F"), {"expected": ("a",), "targets": ("a",)}, "fail", "rule-failed"),
+        (results(a="P", b="F"), {"baseline": results(a="M", b="M"), "targets": ("a",)}, "fail", "regression"),
         (results(a="P", extra="F"), {"expected": ("a",)}, "pass", None),
     ],
 )

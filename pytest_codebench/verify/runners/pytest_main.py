@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 JOB = json.load(sys.stdin) if __name__ == "__main__" else {}
+FOLDERS = [os.path.abspath(folder) for folder in (".", "src") if os.path.isdir(folder)]
 sys.path += JOB.get("fallback_sites", ())
 
 import pytest  # noqa: E402
@@ -54,6 +55,11 @@ class Reporter:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, Any]:
         vars(config.option).update(numprocesses=0, dist="no", tx=[])  # xdist's workers would run without us.
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self) -> Generator[None, Any, Any]:
+        sys.path[:0] = FOLDERS  # The workspace wins over installed packages, but only once the plugins are loaded.
         return (yield)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -113,8 +119,8 @@ def main() -> None:
             ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)  # Not dumpable: a program under test cannot get at the pipe.
     plugins = installed_plugins(JOB["plugin_sites"])
     reporter.say("started")
-    sys.path[:0] = folders = [os.path.abspath(folder) for folder in (".", "src") if os.path.isdir(folder)]
-    os.environ |= {"PYTHONPATH": os.pathsep.join(folders), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    sys.path += FOLDERS
+    os.environ |= {"PYTHONPATH": os.pathsep.join(FOLDERS), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     sys.argv[0] = "pytest"
     try:
         pytest.main([*plugins, *JOB["arguments"]], plugins=[reporter])
