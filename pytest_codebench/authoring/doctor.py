@@ -52,9 +52,9 @@ def machine(bench: Bench) -> Iterator[Finding]:
         return
     for program in _TOOLCHAINS if not bench.sandbox.runs_images else ():
         yield _needs(bench, Task(prompt="-", verify=("exit_0",), requires=(program,)), "toolchain", program, "absent")
-    for name, program in programs().items():
-        found = shutil.which(program.command)
-        yield Finding("agent", name, "ok" if found else "absent", found or f"to get it: {program.package}")
+    for name, agent in programs().items():
+        found = shutil.which(agent.command)
+        yield Finding("agent", name, "ok" if found else "absent", found or f"to get it: {agent.package}")
     for variable in dict.fromkeys(f"{preset.variables}_API_KEY" for preset in PRESETS.values() if not preset.local):
         if os.environ.get(variable) or variable.startswith(("OPENAI", "ANTHROPIC")):
             yield Finding("key", variable, *(("ok", "set") if os.environ.get(variable) else ("absent", "not set")))
@@ -68,7 +68,8 @@ def _needs(bench: Bench, task: Task, topic: str, name: str, otherwise: Literal["
             *["git"] * task.git,
         )
         with bench.stage(task, Suite("doctor", Path.cwd()), threading.Event()) as stage:
-            return Finding(topic, name, "ok", ", ".join(bench.versions(stage, wanted)))
+            versions = bench.versions(stage, wanted)
+        return Finding(topic, name, "ok", ", ".join(versions))
     except CodebenchError as error:
         return Finding(topic, name, otherwise, str(error) if otherwise == "problem" else "not found in the sandbox")
 
