@@ -123,7 +123,7 @@ class Trial(ExitStack):
         wanted = (*self.task.requires, *getattr(self.verifier, "requires", ()), *["git"] * self.task.git)
         return self.bench.versions(self.stage, wanted)
 
-    def grader(self, *_: object) -> Grader:
+    def grader(self) -> Grader:
         """Check what the task needs, lay its files and run its setup."""
         self._versions  # noqa: B018
         spec, seconds = self.spec, self.limits.verify_seconds

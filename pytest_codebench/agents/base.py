@@ -95,6 +95,8 @@ class Traits:
     network: bool = False
     ignore: tuple[str, ...] = ()
     """Globs of its own litter, which is no part of its work."""
+    fingerprint: str = ""
+    """What else than its settings decides what it does, such as a file's content. A run cannot resume if it changes."""
     attempts: Callable[[str], int] | None = None
     """How many attempts it has for a task id, where that is not up to --repeat."""
     check: Callable[[Budget], str | None] | None = None

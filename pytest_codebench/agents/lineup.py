@@ -46,7 +46,7 @@ class Contestant:
         shown = self.settings.public()
         if url := shown.get("base_url"):  # A local server is the same one when it comes back on another port.
             shown["base_url"] = re.sub(r"//(localhost|127\.[\d.]+|\[::1\]):\d+", "//localhost", url)
-        return digest(shown)
+        return digest([shown, self.traits.fingerprint] if self.traits.fingerprint else shown)
 
     def prepare(self) -> None:
         """Once a process. A failure is remembered, so a dead endpoint costs one wait and not one a task."""

@@ -1,6 +1,9 @@
 """Grading work that was made elsewhere: HumanEval samples and SWE-bench predictions."""
 
+import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -34,6 +37,8 @@ class Replay:
             raise UsageError("replay needs a file of samples or predictions; write --agent=replay:FILE")
         self.file = settings.directory / Path(settings.argument).expanduser()
         self.traits = Traits(attempts=lambda task: len(self._samples.get(task, ())) or 1, check=self._check)
+        with suppress(OSError):  # `_check` reports it.
+            self.traits = replace(self.traits, fingerprint=hashlib.sha256(self.file.read_bytes()).hexdigest())
 
     def _check(self, budget: Budget) -> None:
         if not self._samples:

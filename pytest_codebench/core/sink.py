@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .storage import write_atomically
-from .text import Redactor, printable
+from .text import Redactor, encodable, printable
 
 
 class Sink:
@@ -16,6 +16,7 @@ class Sink:
         self.redact = redact or Redactor()
         self.echo = echo
         self._made = False
+        self._written: set[str] = set()
 
     def path(self, name: str) -> Path | None:
         """For a file that the caller writes, and redacts, itself."""
@@ -29,11 +30,14 @@ class Sink:
 
     def write(self, name: str, text: str) -> None:
         if path := self.path(name):
-            write_atomically(path, self.redact(text).encode(errors="replace"))
+            write = write_atomically if name in self._written else Path.write_bytes
+            write(path, encodable(self.redact(text)).encode())
+            self._written.add(name)
 
     def write_json(self, name: str, value: Any) -> None:
         if self.folder:
-            self.write(name, json.dumps(self.redact.deep(value), ensure_ascii=False))
+            text = json.dumps(value, ensure_ascii=False)
+            self.write(name, json.dumps(self.redact.deep(value)) if self.redact.found_in(text) else text)
 
     def set_aside(self, name: str, but: tuple[str, ...] = ()) -> None:
         """Move the files written so far into a subfolder, to make room for those of another go."""

@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, AnyStr, TypeVar
 
 if TYPE_CHECKING:
@@ -86,7 +87,13 @@ class Redactor:
         return text
 
     def model(self, value: M) -> M:
+        with suppress(ValueError):  # A lone surrogate.
+            if not self.found_in(value.model_dump_json()):
+                return value
         return value.model_validate(self.deep(value.model_dump()))
+
+    def found_in(self, as_json: str) -> bool:
+        return any(json.dumps(secret, ensure_ascii=False)[1:-1] in as_json for secret in self.secrets)
 
     def deep(self, value: Any) -> Any:
         """JSON-like data with every string redacted and encodable."""

@@ -47,9 +47,10 @@ def check_agents(run: Run, agents: Iterable[Mapping[str, Any]], hashes: Iterable
             now = "@".join(filter(None, (agent["name"], agent.get("model"))))
             raise UsageError(f"cannot resume: agent '{now}' was not in that run, whose agent and model were: {names}")
         changed = [key for key in sorted({*then, *agent}) if then.get(key) != agent.get(key)]
-        if changed and hashed not in planned:
-            said = "; ".join(
-                f"{key} was {json.dumps(then.get(key))}, now {json.dumps(agent.get(key))}" for key in changed
+        if hashed not in planned and (changed or any(each.agent == agent["name"] for each in run.plan)):
+            said = (
+                "; ".join(f"{key} was {json.dumps(then.get(key))}, now {json.dumps(agent.get(key))}" for key in changed)
+                or "a file that it reads"
             )
             raise UsageError(f"cannot resume: the settings of agent '{agent['name']}' have changed: {said}")
 

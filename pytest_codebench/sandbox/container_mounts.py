@@ -76,10 +76,12 @@ def provide(spec: SessionSpec) -> tuple[list[str], dict[str, str]]:
 
 
 def _readable(spec: SessionSpec, empty: Path) -> dict[str, Path]:
-    """Folders such as /usr and /usr/bin stay the image's."""
+    """Folders such as /usr, and the programs in /usr/bin, stay the image's."""
 
     def systems(path: Path) -> bool:
         inside = any(path.is_relative_to(top) for top in visibility.system_paths() if top.name != "opt")
+        if str(path.parent) in ("/bin", "/sbin", "/usr/bin", "/usr/sbin"):
+            return True
         return path.is_dir() and inside and len(path.parts) <= (4 if "local" in path.parts else 3)
 
     wanted = [path for path in spec.readable if path.exists() and not systems(visibility.real(path))]

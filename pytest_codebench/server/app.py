@@ -12,7 +12,7 @@ from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
 from fastapi.security import HTTPBearer
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 from starlette.types import Receive, Scope, Send
 
 from ..core.errors import UsageError, unknown
@@ -24,12 +24,18 @@ from .guard import Guard
 from .jobs import HEARTBEAT, Job, described
 
 
+# In JSON, 5.0 is a whole number too.
+Whole = Annotated[
+    int, BeforeValidator(lambda value: int(value) if isinstance(value, float) and value.is_integer() else value)
+]
+
+
 class RunRequest(BaseModel, extra="forbid", strict=True):
     suite: str | None = Field(None, description="Default: the first suite.")
     tasks: list[str] | None = Field(None, min_length=1, max_length=2000, description="Default: all.")
-    maxTier: int | None = Field(None, ge=0, le=1_000_000)
-    maxIterations: int | None = Field(None, ge=1, le=10_000, description="The agent's turns in each task.")
-    timeoutMs: int | None = Field(None, ge=1, le=86_400_000, description="The agent's time in each task.")
+    maxTier: Whole | None = Field(None, ge=0, le=1_000_000)
+    maxIterations: Whole | None = Field(None, ge=1, le=10_000, description="The agent's turns in each task.")
+    timeoutMs: Whole | None = Field(None, ge=1, le=86_400_000, description="The agent's time in each task.")
     continuous: bool | None = None
     lsp: bool | None = None
 
@@ -67,6 +73,8 @@ _MEANINGS = {
     500: "The run could not be done",
 }
 _PROBLEM = {"application/json": {"schema": Problem.model_json_schema()}}
+_EVENT = {"type": "object", "properties": {"event": {"enum": ["task-start", "task-done", "done", "error"]}}}
+_STREAM: dict[int | str, Any] = {200: {"content": {"text/event-stream": {"itemSchema": _EVENT}}}}
 Asked = Annotated[RunRequest | None, Body()]
 
 
@@ -189,7 +197,7 @@ def make_app(service: Service, token: str) -> FastAPI:
     router.get("/suites")(service.list_suites)
     router.get("/tasks")(service.list_tasks)
     router.post("/run")(service.run)
-    router.post("/run/stream", response_class=_Events, status_code=200)(service.stream)
+    router.post("/run/stream", response_class=_Events, status_code=200, responses=_STREAM)(service.stream)
     router.get("/runs")(service.list_runs)
     router.get("/runs/{id}")(service.get_run)
     router.get("/runs/{id}/report", response_class=HTMLResponse)(service.dashboard)

@@ -35,8 +35,8 @@ def overlay(sources: Iterable[Source], base: Tree, without: Collection[str] = ()
 
 def starting_files(task: Task, file: Path | None = None) -> dict[str, Entry]:
     """The task's workspace. Where that is a folder which holds the task's file or answers, those are left out."""
-    file = file and file.resolve()  # As the sources' paths are.
-    own = {source.path for source in task.workspace}
+    own = {source.path for source in task.workspace if source.path}
+    file = file.resolve() if file and own else None  # Resolved, as the sources' paths are.
     private = {str(path) for path in (*task.local_paths(), file) if path and path not in own}
     if file:
         private.add(str(file.with_name("suite.lock.json")))

@@ -15,7 +15,14 @@ DOUBLE = {
     "canonical_solution": "    return 2 * n\n",
     "test": "def check(candidate):\n    assert candidate(2) == 4\n    assert candidate(-3) == -6\n",
 }
-MITII = {"id": "m", "tier": "smoke", "category": "cli", "mode": "ask", "prompt": "Say hi.", "verify": ["stdout_not_empty"]}
+MITII = {
+    "id": "m",
+    "tier": "smoke",
+    "category": "cli",
+    "mode": "ask",
+    "prompt": "Say hi.",
+    "verify": ["stdout_not_empty"],
+}
 HONEST = {"id": "h", "input": "Make out.txt.", "tags": ["files"], "test_script": "output = 'PASS'"}
 LESSON = {"name": "lock-a", "pair": "lock", "phase": "A", "description": "Fix the lock.", "setup": {"error": "locked"}}
 INSTANCE = {

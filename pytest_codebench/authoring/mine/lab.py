@@ -106,7 +106,7 @@ class Lab:
         loaded = self.load(draft.plus(prompt="-"), f"probe-{threading.get_ident()}")
         [nobody] = Lineup(["noop"]).contestants(self.bench.registry)
         with Trial(TrialSpec(self.bench, self.suite, loaded, nobody), self.cancel, Sink()) as trial:
-            yield replace(trial.grader(trial.stage, None), seconds=seconds * self.bench.settings.time_factor)
+            yield replace(trial.grader(), seconds=seconds * self.bench.settings.time_factor)
 
     @cached_property
     def health(self) -> Health:
