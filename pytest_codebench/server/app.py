@@ -23,7 +23,6 @@ from ..tasks.suite import Suite
 from .guard import Guard
 from .jobs import HEARTBEAT, Job, described
 
-
 # In JSON, 5.0 is a whole number too.
 Whole = Annotated[
     int, BeforeValidator(lambda value: int(value) if isinstance(value, float) and value.is_integer() else value)
