@@ -42,6 +42,10 @@ class Planned(BaseModel, frozen=True, allow_inf_nan=False):
     tags: tuple[str, ...] = ()
     after: str | None = None
 
+    def model_post_init(self, context: Any) -> None:
+        # pydantic's note of which fields were given is a third of a record's memory, and nothing reads it.
+        object.__setattr__(self, "__pydantic_fields_set__", set())
+
     @property
     def key(self) -> TrialKey:
         return TrialKey(self.suite, self.task, self.agent, self.model, self.variant, self.attempt)

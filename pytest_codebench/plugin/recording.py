@@ -1,5 +1,6 @@
 """The controller's side of a run: its folder, the header, the summary, and the exit code."""
 
+import gc
 import os
 import shutil
 import signal
@@ -35,6 +36,7 @@ class Recording:
         self.gate: GateResult | None = None
         self.notes: list[str] = []
         self._others_failed = False
+        self._passed: dict[str, pytest.TestReport] = {}
         specs = self.config.getoption("tx", None) or ["popen"]
         self.sandbox = state.bench.sandbox if any(map(is_local, specs)) else None
         agents = state.redact.deep([each.settings.public() for each in state.contestants])
@@ -79,6 +81,8 @@ class Recording:
             self._claim()
         state.bench.budget.begin()
         self.begun, self._to_do = True, len(plan)
+        if len(plan) >= 100:
+            gc.freeze()  # The items live to the end, so looking through them again and again finds nothing.
 
     def to_do(self) -> int:
         return self._to_do
@@ -102,6 +106,13 @@ class Recording:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         record = getattr(report, "codebench", None)
         self._others_failed |= report.failed and record is None
+        if record and report.passed:
+            self._passed[report.nodeid] = report
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        """pytest keeps every report to the end. By now all plugins have seen this one's record."""
+        if report := self._passed.pop(nodeid, None):
+            del vars(report)["codebench"]
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:

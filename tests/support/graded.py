@@ -2,11 +2,20 @@
 
 import os
 
+_AGENT = """
+from pytest_codebench.tasks.model import Source
+from pytest_codebench.tasks.sources import overlay
+
+def act(context):
+    context.workspace.apply(overlay([Source(**context.task.metadata)], {}))
+"""
+
 
 def grade(project, task, solutions, *options, env=None):
-    """Each solution is files by path. The task lists its `expected_tests`, so a wrong one is graded like any work."""
-    project.tasks(*({**task, "id": name, "solution": {"files": files}} for name, files in solutions.items()))
-    outcome = project.pytest("--agent=reference", "evals", *options, env=env)
+    """Each solution is files by path, which an agent lays over the workspace."""
+    project.write("laying.py", _AGENT)
+    project.tasks(*({**task, "id": name, "metadata": {"files": files}} for name, files in solutions.items()))
+    outcome = project.pytest("--agent=laying:act", "evals", *options, env=env)
     assert outcome.run and set(outcome.records) == set(solutions), outcome.output
     return outcome
 
