@@ -39,13 +39,14 @@ def need(request):
 
 @pytest.fixture(scope="session", autouse=True)
 def own_environment(tmp_path_factory):
-    """No test may find the developer's keys, endpoints or cache."""
+    """No test may find the developer's keys, endpoints, Docker daemon or cache."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith(("OPENAI_", "ANTHROPIC_", "OLLAMA_")):
                 patch.delenv(name)
         patch.delenv("GITHUB_STEP_SUMMARY", raising=False)
         patch.setenv("CODEBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("DOCKER_HOST", f"unix://{tmp_path_factory.mktemp('engine')}/none")
         # Without bytecode, every pytest that a test starts would compile all its plugins again.
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         # A shell's background job ignores Ctrl-C, and so would every process that a test sends it to.

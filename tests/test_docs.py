@@ -60,6 +60,7 @@ def prepare(project, name):
         project.git("commit", "-qm", "Add numbers")
         project.write("calc.py", "def add(a, b):\n    return a + b\n")
         project.write("fix.patch", project.git("diff") + "\n")
+        project.git("checkout", "-q", ".")
         project.write("bug.md", "add() subtracts.")
         project.write("reviews.yaml", "{}")
     if name in ("results", "mining"):
@@ -88,4 +89,4 @@ def test_the_examples_run(project, name):
             done = subprocess.run(command, shell=True, cwd=project.path, env=env, capture_output=True, text=True)
             said = f"{command}\n{done.stdout}{done.stderr}"
             assert done.returncode in ((0, 1) if re.search("--agent=(?!reference)|compare", command) else (0,)), said
-            assert not re.search(r"\d+ errors?\b|Traceback", said), said
+            assert not re.search(r"(?m)\d+ errors?\b|^Traceback", said), said

@@ -3,5 +3,6 @@ description: Questions, plans, edits and regression traps on four small projects
 level: intermediate
 scoring: scored
 defaults:
+  image: node:22
   checks: ../_projects/grading
   limits: {turns: 20, seconds: 240}

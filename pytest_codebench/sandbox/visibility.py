@@ -101,7 +101,13 @@ def shipped_copies(roots: tuple[Path, ...]) -> tuple[Path, ...]:
     patterns = (below, f"*/{below}", f"versions/*/{below}", f"envs/*/{below}", below.partition("/")[2])
     return (
         SHIPPED,
-        *(found for root in roots if root.parts[1:2] not in (("etc",), ("sys",)) for p in patterns for found in root.glob(p)),
+        *(
+            found
+            for root in roots
+            if root.parts[1:2] not in (("etc",), ("sys",))
+            for p in patterns
+            for found in root.glob(p)
+        ),
     )
 
 

@@ -349,6 +349,10 @@ def test_host_sandboxes_as_an_ordinary_user(cleanup):
     for spec in filter(None, map(util.find_spec, names.split())):
         source = Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
         (shutil.copytree if source.is_dir() else shutil.copy)(source, site / source.name)
+    for about in (
+        about for name in ("pytest", "pluggy") for about in Path(pytest.__file__).parents[1].glob(f"{name}-*.dist-info")
+    ):
+        shutil.copytree(about, site / about.name)
     shutil.copytree(SHIPPED, site / "pytest_codebench/benchmark_tasks", dirs_exist_ok=True)
     for path in ("tests/sandbox/test_conformance.py", "tests/support/containers.py", "tests/support/sessions.py"):
         put_file(home / path, (REPOSITORY / path).read_text())

@@ -155,7 +155,7 @@ def test_tasks_run_in_the_image_that_replaces_theirs(found, project):
         "expected_tests": ["tests/test_it.py::test_it"],
         "verify": [{"pytest": ["tests"]}],
     }
-    wrong = {**task, "id": "wrong", "solution": {"files": {"app.py": "x = 0"}}}
+    wrong = {**task, "id": "wrong", "solution": None, "solve": "true"}
     project.tasks({**task, "id": "mounted"}, {**task, "id": "inside", "workdir": "/app"}, wrong)
     outcome = project.pytest("--agent=reference", "--sandbox=podman", "evals", env={"CODEBENCH_IMAGE": found.python})
     assert outcome.verdicts == {"mounted": ("pass", None), "inside": ("pass", None), "wrong": ("fail", "tests-failed")}

@@ -1,4 +1,5 @@
 import pytest
+from model_server import ModelServer
 
 from pytest_codebench.core.errors import FileError, TrialError
 from pytest_codebench.tasks.model import Task
@@ -76,3 +77,12 @@ def test_review_scores_are_matched_by_task_and_quote(project, monkeypatch):
 def test_a_misspelt_key_is_refused():
     with pytest.raises(ValueError, match="Did you mean 'rubric'"):
         DescriptiveVerifier({"rubrik": []})
+
+
+def test_the_judge_option_asks_a_model_and_its_score_is_labelled_and_never_passes(project):
+    project.tasks({"verify": {"describe": WANTED}})
+    with ModelServer(["SCORE: 10"]) as server:
+        outcome = project.pytest("--agent=echo", "--suite=evals", "--judge=openai@critic", f"--base-url={server.url}")
+    assert [request.body["model"] for request in server.requests] == ["critic"]
+    assert (outcome.record["verdict"], outcome.record["descriptive"]["judge"]) == ("insufficient", 1)
+    assert "model-judged" in outcome.output
