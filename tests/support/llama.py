@@ -30,7 +30,8 @@ def llama_server(folder, *options):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     argv = [program, "-m", model / "model.gguf", "--alias", "smollm", "--host", "127.0.0.1", "--port", str(port)]
-    argv += ["-c", "4096", "-np", "1", "-t", "1", "--jinja", "--offline", *options]
+    argv += ["-c", "4096", "-np", "1", "-t", "1", "--jinja", "--offline"]
+    argv += ["-fa", "off", "-ctk", "f32", "-ctv", "f32", *options]  # Six times as fast after a long prompt, on AVX2.
     with (folder / "llama.log").open("w") as log:
         server = subprocess.Popen(argv, stdout=log, stderr=log, env={"HOME": str(folder)})
     try:
