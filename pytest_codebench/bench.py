@@ -88,9 +88,10 @@ class Bench:
         hidden = (*self.hidden, cache_home(), suite.folder, *sorted(outside))
         return Stage(self.sandbox_for(task), task, hidden, cancel, access)
 
-    def versions(self, stage: Stage, wanted: Sequence[str]) -> list[str]:
-        """Of the programs that a task needs. Raises TrialError for one that is missing."""
+    def versions(self, stage: Stage, verifier: Verifier) -> list[str]:
+        """Of the programs that the stage's task and its verifier need. Raises TrialError for one that is missing."""
         task = stage.task
+        wanted = (*task.requires, *getattr(verifier, "requires", ()), *["git"] * task.git)
         place = (stage.sandbox.name, stage.sandbox.runs_images and task.image, task.requirements)
         return [self._once((place, each), partial(_require, each, stage)) for each in wanted]
 

@@ -35,7 +35,7 @@ from .tasks import tree as trees
 from .tasks.chains import carried_work, reference_files
 from .tasks.tree import Changes, Tree
 from .verify.base import Evidence, Verifier, Work
-from .verify.build import build_verifier, fixed_ids
+from .verify.build import build_verifier, fixed_ids, is_open
 from .verify.expected import Expectation
 from .verify.grading import Grader, own_part, taken_work
 from .verify.rules import plan_events
@@ -87,9 +87,12 @@ class Trial(ExitStack):
     def run(self) -> Record:
         if self.spec.loaded.problem:
             raise TrialError("setup", self.spec.loaded.problem)
+        is_reference = self.spec.contestant.settings.agent == "reference"
+        if is_reference and is_open(self.task):
+            return self.record("skipped", "no-reference", "An open question has no reference answer.")
         grader = self.grader()
         expectation = self._expectation(grader)
-        self.facts = expectation.facts(check=self.spec.contestant.settings.agent != "reference")
+        self.facts = expectation.facts(check=not is_reference)
         if expectation.skipped:
             self.notes.append(f"the reference skips {', '.join(expectation.skipped)}")
         work, prompt = Work(grader.carried), self.task.prompt
@@ -120,8 +123,7 @@ class Trial(ExitStack):
 
     @cached_property
     def _versions(self) -> list[str]:
-        wanted = (*self.task.requires, *getattr(self.verifier, "requires", ()), *["git"] * self.task.git)
-        return self.bench.versions(self.stage, wanted)
+        return self.bench.versions(self.stage, self.verifier)
 
     def grader(self) -> Grader:
         """Check what the task needs, lay its files and run its setup."""

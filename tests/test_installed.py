@@ -110,5 +110,8 @@ def test_beside_other_plugins_installed_from_git(project, tmp_path):
         "--concurrency=4",
     )
     assert (shuffled.code, "ran alone" in shuffled.output) == (0, False), shuffled.output
-    refused = pytest_in(environment, project, "--agent=openai", "--suite=smoke", "--base-url=http://127.0.0.1:9")
+    with ModelServer() as server:
+        arguments = ["--agent=openai", "--suite=smoke", f"--base-url={server.url}"]
+        env = {"OPENAI_BASE_URL": server.url}
+        refused = project.pytest(*arguments, env=env, python=environment / "bin" / "python")
     assert (refused.code, "--codebench-base-url" in refused.output) == (4, True)

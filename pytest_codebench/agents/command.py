@@ -8,7 +8,7 @@ from functools import partial
 
 from pydantic import Field, ValidationError
 
-from ..core.config import AgentSettings, Strict, explain
+from ..core.config import AgentSettings, Strict, option_error
 from ..core.errors import TrialError, UsageError
 from ..core.process import MAX_OUTPUT, Completed
 from ..core.record import Stop
@@ -198,6 +198,8 @@ def _filled(values: Mapping[str, str], text: str) -> str:
     size = len(os.fsencode(filled))
     if "\0" in filled or size > LONGEST_ARGUMENT:
         problem = "has a NUL character" if "\0" in filled else f"takes {size:,} bytes of at most {LONGEST_ARGUMENT:,}"
+        if "{prompt}" not in text:
+            raise TrialError("setup", f"an argument or variable of the agent's command {problem}")
         advice = "Shorten it, or have the agent read {prompt_file} or stdin in place of {prompt}."
         raise TrialError("setup", f"the prompt cannot be an argument: it {problem}. {advice}")
     return filled
@@ -207,7 +209,4 @@ def _options(settings: AgentSettings) -> ProgramOptions:
     try:
         return ProgramOptions.model_validate(settings.options)
     except ValidationError as error:
-        raise UsageError(
-            f"an option of agent '{settings.name}': {explain(error, ProgramOptions)[1].rstrip('.')}. "
-            "--agent-option goes to every agent; an option for one of them belongs in its profile."
-        ) from None
+        raise option_error(settings.name, error, ProgramOptions) from None

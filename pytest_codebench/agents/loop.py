@@ -4,7 +4,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from ..core.clock import Clock
-from ..core.config import AgentSettings
+from ..core.config import OPTIONS_ARE_SHARED, AgentSettings
 from ..core.errors import TrialError, UsageError, suggestion
 from ..providers.budget import Budget
 from ..providers.client import Client
@@ -34,7 +34,7 @@ class ToolLoop:
         if stray := sorted(self.settings.options.keys() - Options.model_fields.keys()):
             raise UsageError(
                 f"agent '{self.settings.name}' has no option '{stray[0]}'.{suggestion(stray[0], Options.model_fields)} "
-                "--agent-option goes to every agent; an option for one of them belongs in its profile."
+                + OPTIONS_ARE_SHARED
             )
         if self.settings.mcp:
             from .mcp import load_servers

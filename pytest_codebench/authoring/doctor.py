@@ -62,13 +62,8 @@ def machine(bench: Bench) -> Iterator[Finding]:
 
 def _needs(bench: Bench, task: Task, topic: str, name: str, otherwise: Literal["absent", "problem"]) -> Finding:
     try:
-        wanted = (
-            *task.requires,
-            *getattr(build_verifier(task.verify, bench.registry), "requires", ()),
-            *["git"] * task.git,
-        )
         with bench.stage(task, Suite("doctor", Path.cwd()), threading.Event()) as stage:
-            versions = bench.versions(stage, wanted)
+            versions = bench.versions(stage, build_verifier(task.verify, bench.registry))
         return Finding(topic, name, "ok", ", ".join(versions))
     except CodebenchError as error:
         return Finding(topic, name, otherwise, str(error) if otherwise == "problem" else "not found in the sandbox")

@@ -1,6 +1,7 @@
 """What several commands share."""
 
 import json
+import os
 import shutil
 import sys
 from collections.abc import Callable
@@ -9,6 +10,8 @@ from typing import Any, TypeVar
 import click
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+EXIT_CODES = {"pass": 0, "fail": 1, "insufficient": 3, "error": 4, "skipped": 3}
 
 
 def json_option(command: F) -> F:
@@ -27,7 +30,9 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=1))
 
 
-def print_run(run: Any) -> None:
+def run_text(run: Any, *, plain: bool = False, verbose: bool = False) -> str:
+    """A run's summary, for this terminal."""
     from ..reports.terminal import render
 
-    click.echo(render(run, width=shutil.get_terminal_size().columns, color=sys.stdout.isatty()))
+    color = not plain and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    return render(run, width=shutil.get_terminal_size().columns, color=color, verbose=verbose)

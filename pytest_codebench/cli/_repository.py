@@ -23,9 +23,7 @@ from ..tasks.model import Task
 from ..tasks.suite import LoadedTask, Suite
 from ..trial import run_trial
 from ..verify.build import build_verifier
-from ._common import F, bench_options, json_option, print_json
-
-EXIT_CODES = {"pass": 0, "fail": 1, "insufficient": 3, "error": 4, "skipped": 3}
+from ._common import EXIT_CODES, F, bench_options, json_option, print_json
 
 
 def repository_options(command: F) -> F:

@@ -11,9 +11,7 @@ from ..runs import words
 from ..runs.bundle import UNSIGNED, Refused, open_bundle, subject_of
 from ..runs.folder import load_run
 from ..runs.gates import GateResult, Gates
-from ._common import json_option, print_json
-
-_CODES = {"pass": 0, "fail": 1, "insufficient": 3, "error": 4}
+from ._common import EXIT_CODES, json_option, print_json
 
 
 @click.command("gate")
@@ -51,4 +49,4 @@ def command(
     else:
         about = (words.line(f"Bound to {name} {value}") for name, value in subject.items())
         click.echo("\n".join([*about, *result.lines, *[UNSIGNED] * result.passed]))
-    sys.exit(_CODES[result.verdict])
+    sys.exit(EXIT_CODES[result.verdict])

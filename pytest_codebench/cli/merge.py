@@ -7,7 +7,7 @@ import click
 from ..reports.files import write_reports
 from ..runs.folder import load_run
 from ..runs.merge import merge
-from ._common import json_option, print_run
+from ._common import json_option, run_text
 
 
 @click.command("merge")
@@ -21,5 +21,5 @@ def command(runs: tuple[Path, ...], output: Path, as_json: bool) -> None:
     if as_json:
         click.echo((output / "summary.json").read_bytes(), nl=False)
     else:
-        print_run(run)
+        click.echo(run_text(run))
         click.echo(f"\nReport: {output / 'report.html'}")

@@ -16,7 +16,7 @@ from ..reports.files import write_reports
 from ..runs.folder import Run, append_records, create_run, load_run, new_run_name, save_info
 from ..runs.summary import summarize
 from ..tasks.suite import Suite, load_suite, locate
-from ._common import bench_options, json_option, print_json, print_run
+from ._common import bench_options, json_option, print_json, run_text
 
 
 @click.command()
@@ -94,7 +94,7 @@ def _show(old: Run, new: Run, as_json: bool) -> None:
     if as_json:
         print_json({**summarize(new).model_dump(mode="json"), "run": str(new.path), "changed": changed})
         return
-    print_run(new)
+    click.echo(run_text(new))
     for each in changed:
         click.echo(printable("changed: {suite}/{task} ({agent}): {before} -> {after}".format(**each)))
     click.echo(f"{len(changed)} of {len(pairs)} results changed. Results: {new.path}")

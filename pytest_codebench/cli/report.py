@@ -1,17 +1,15 @@
 """`codebench report`: reports from records alone."""
 
-import os
-import shutil
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import click
 
-from ..reports import dashboard, exports, markdown, sheet, terminal
+from ..reports import dashboard, exports, markdown, sheet
 from ..runs.folder import Run, load_run
 from ..runs.merge import side_by_side
 from ..runs.summary import summarize
+from ._common import run_text
 
 _FORMATS: dict[str, Callable[[Run], str]] = {
     "json": lambda run: summarize(run).model_dump_json(indent=1),
@@ -34,8 +32,7 @@ def command(runs: tuple[Path, ...], form: str, as_json: bool, output: Path | Non
     if as_json or form != "text":
         text = _FORMATS["json" if as_json else form](run)
     else:
-        color = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        text = terminal.render(run, width=shutil.get_terminal_size().columns, color=color, verbose=verbose)
+        text = run_text(run, plain=output is not None, verbose=verbose)
     data = (text.removesuffix("\n") + "\n").encode(errors="replace")
     if output:
         output.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,5 @@
 """`codebench scan`: what a repository holds, and which file depends on which."""
 
-import json
 from collections.abc import Iterator, Mapping
 
 import click
@@ -11,6 +10,7 @@ from ..authoring.scan import Scan, as_json, opened, overview, representative, sc
 from ..authoring.scan.files import name_of
 from ..authoring.scan.graph import counted
 from ..core.text import printable
+from ._common import print_json
 
 
 @click.command("scan")
@@ -25,7 +25,10 @@ def command(repository: str, json_wanted: bool) -> None:
     ):
         line = bar.add_task("Reading", total=None)
         found = scan(folder, name_of(repository), lambda done, total: bar.update(line, completed=done, total=total))
-    click.echo(json.dumps(as_json(found), indent=1) if json_wanted else printable("\n".join(_lines(found))))
+    if json_wanted:
+        print_json(as_json(found))
+    else:
+        click.echo(printable("\n".join(_lines(found))))
 
 
 def _lines(found: Scan) -> Iterator[str]:

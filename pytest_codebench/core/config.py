@@ -6,10 +6,12 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from .errors import FileError, suggestion
+from .errors import FileError, UsageError, suggestion
 from .text import decode, digest, without_login
 
 T = TypeVar("T")
+
+OPTIONS_ARE_SHARED = "--agent-option goes to every agent; an option for one of them belongs in its profile."
 
 
 def _listed(value: Any) -> Any:
@@ -109,6 +111,11 @@ def load_config(path: Path | None) -> Config:
         raise FileError(path, None, explain(error, Config, Profile, VerifySettings, Prices)[1]) from None
     except (OSError, ValueError) as error:
         raise FileError(path, None, str(error)) from None
+
+
+def option_error(agent: str, error: ValidationError, *models: type[BaseModel]) -> UsageError:
+    cause = explain(error, *models)[1].rstrip(".")
+    return UsageError(f"an option of agent '{agent}': {cause}{'' if cause.endswith('?') else '.'} {OPTIONS_ARE_SHARED}")
 
 
 def explain(error: ValidationError, *models: type[BaseModel]) -> tuple[tuple[int | str, ...], str]:

@@ -70,7 +70,7 @@ class Script:
         trial, files = self._trial, trees.in_memory(workspace.files())
         entries = [entry for each in checks for entry in (each if isinstance(each, list | tuple) else [each])]
         verifier = build_verifier(entries, trial.bench.registry)
-        trial.bench.versions(trial.stage, getattr(verifier, "requires", ()))
+        trial.bench.versions(trial.stage, verifier)
         agents = {p: e for p, e in self._work.changes.items() if (e.same(files.get(p)) if e else p not in files)}
         start = trees.merge(files, {path: self._replaced[path] for path in agents})
         grader = Grader(trial.task, verifier, trial.stage, start, trial.limits.verify_seconds)

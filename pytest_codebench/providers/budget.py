@@ -91,7 +91,7 @@ class Budget:
             return self._settled.plus(*self._held.values())
 
     def charge(self, spend: Spend) -> None:
-        """Enter what a remote worker spent from its share."""
+        """Enter what was spent on another ledger: a remote worker's, or a shard's."""
         self._enter({"id": "", "spent": spend})
 
     def reserve(self, quote: Callable[[int], Spend], max_tokens: int, clock: Clock) -> Reservation:

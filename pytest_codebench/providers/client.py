@@ -21,7 +21,7 @@ from .wires.base import Reply, Wire
 
 FIRST_WAIT = 0.5
 
-_FINAL = {
+FINAL = {
     "unreachable": "cannot reach {name}: {fault}. Check that the server is running, and the base URL.",
     "key": "{name} refused the key ({fault}). Check {key_env}.",
     "credit": "the account at {name} has no credit left ({fault}). Add some, and go on with --resume.",
@@ -48,6 +48,8 @@ class Order:
     on_chunk: Listener = None
     repeatable: Callable[[], bool] = lambda: True
     """False once part of the answer has been passed on."""
+    doubted: bool = False
+    """The body may have been made to provoke a complaint, so none is taken to hold for other requests."""
 
 
 class Client:
@@ -81,7 +83,7 @@ class Client:
             try:
                 return self._try(order, budget, clock)
             except Fault as fault:
-                if fault.kind not in (*_PASSING, *_FINAL):
+                if fault.kind not in _PASSING and (order.doubted or fault.kind not in FINAL):
                     raise
                 clock.refund(left - clock.remaining)
                 faults.append(fault)
@@ -101,9 +103,9 @@ class Client:
     def give_up(self, fault: Fault, model: str, budget: Budget) -> TrialError:
         """The trial's error. A fault that every trial would meet also stops the provider for the whole run."""
         name = self.endpoint.name
-        if fault.kind not in _FINAL:
+        if fault.kind not in FINAL:
             return TrialError("provider", self._redact(f"{name} failed: {fault}"), temporary=fault.kind in _PASSING)
-        message = _FINAL[fault.kind].format(name=name, fault=fault, model=model, key_env=self.endpoint.key_env)
+        message = FINAL[fault.kind].format(name=name, fault=fault, model=model, key_env=self.endpoint.key_env)
         return budget.stop(self._account(model if fault.kind in ("model", "no-tools") else ""), self._redact(message))
 
     def _account(self, model: str = "") -> str:

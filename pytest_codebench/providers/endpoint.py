@@ -9,7 +9,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from pydantic import Field, ValidationError
 
-from ..core.config import AgentSettings, Prices, Strict, explain
+from ..core.config import AgentSettings, Prices, Strict, option_error
 from ..core.errors import UsageError, unknown
 from ..core.text import without_login
 from .presets import PRESETS, Preset, WireName
@@ -124,7 +124,7 @@ def _options(settings: AgentSettings) -> Options:
     try:
         return Options.model_validate(settings.options)
     except ValidationError as error:
-        raise UsageError(f"an option of agent '{settings.name}': {explain(error, HttpMapping)[1]}") from None
+        raise option_error(settings.name, error, HttpMapping) from None
 
 
 def _address(given: str | None, preset: Preset) -> SplitResult:

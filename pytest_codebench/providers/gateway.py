@@ -5,6 +5,7 @@ import secrets
 import socket
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from http.client import HTTPMessage
 from typing import Any, Protocol
@@ -14,8 +15,9 @@ from ..core.errors import Cancelled, TrialError
 from ..core.record import Stop
 from ..core.text import Redactor
 from ..core.usage import Usage
-from .budget import Budget, UsedUp
-from .client import Client, Order
+from .budget import SHORTEST_REPLY, Budget, UsedUp
+from .client import FINAL, Client, Order
+from .conversation import Conversation
 from .faults import Answer, Fault
 from .gateway_http import Connection, Refused, Server
 from .gateway_request import ProgramRequest
@@ -73,6 +75,7 @@ class Gateway:
         self._routes = {f"POST /v1{WIRES[wire].path}": wire for wire in wires}
         self._redact = Redactor([client.endpoint.key_env])
         self._turns = self._waiting = self._breaks = 0
+        self._answered = False
         self._broke_at: float | None = None
         self._halt: Stop | Exception | None = None
         self._last: Reply | Exception | None = None
@@ -166,19 +169,34 @@ class Gateway:
             headers=request.headers,
             on_chunk=connection.pass_on,
             repeatable=connection.restart,
+            doubted=self._answered,
         )
         try:
             return self.client.send(order, allowance.budget, allowance.clock)
         except Fault as fault:
+            if fault.kind in FINAL:
+                self._try_provider()
+                fault.kind = "rejected"
             if not (ask_usage and "stream_options" in fault.said and connection.restart()):
                 raise
         self.client.refused.add("stream_options")
         return self._send(request, connection)
 
+    def _try_provider(self) -> None:
+        """Raises TrialError if a request of our own is refused too.
+
+        Once the model acts it can send what it likes, and providers quote a request's words in their complaints.
+        """
+        conversation = Conversation(self.client, self.allowance.model, max_tokens=SHORTEST_REPLY)
+        conversation.say("Say OK.")
+        with suppress(Fault):
+            conversation.reply(self.allowance.budget, self.allowance.clock)
+
     def _record(self, reply: Reply) -> None:
         calls, cut = [(call.id, call.name, call.arguments) for call in reply.calls], reply.end == "cut-off"
         with self._lock:
             self._last, self._breaks, self.text = reply, 0, self._redact(reply.text) or self.text
+            self._answered = True
             self._open_calls |= {call.id for call in reply.calls}
             self.recorder.reply(
                 reply.text, calls, reply.usage, reasoning=reply.reasoning, truncated=cut, seconds=reply.seconds

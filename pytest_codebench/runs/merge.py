@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from ..core.errors import UsageError
 from ..core.record import Planned, Record
+from ..providers.budget import Budget
 from . import words
 from .folder import Run, RunInfo, Shard, append_records, create_run, load_run
 from .groups import grouped
@@ -39,6 +40,8 @@ def merge(shards: Sequence[Run], output: Path) -> Run:
             (output / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, output / name)
         append_records(output, run.lines)
+        if any(spent := Budget(folder=run.path).spent()):  # For --resume.
+            Budget(folder=output).charge(spent)
     return load_run(output)
 
 

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ..core.config import explain
 from ..core.errors import UsageError
 from ..core.registry import Registry
-from ..tasks.model import Check
+from ..tasks.model import Check, Task
 from ..tasks.suite import LoadedTask
 from .base import Evidence, Result, Verifier, VerifyContext
 
@@ -55,6 +55,11 @@ def _split(entry: Any) -> tuple[str, Any]:
     if ":" in name:
         raise UsageError(f"YAML reads the rule that starts '{name}:' as a mapping; put the whole rule in quotes")
     return name, argument
+
+
+def is_open(task: Task) -> bool:
+    """Whether its answer is only ever described, and has no right one."""
+    return not task.has_reference and all(_split(entry)[0] == "describe" for entry in task.verify)
 
 
 def fixed_ids(verifier: Verifier) -> tuple[str, ...] | None:

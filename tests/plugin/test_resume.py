@@ -7,6 +7,7 @@ import xml.etree.ElementTree as ET
 
 import psutil
 import pytest
+from model_server import ModelServer
 from project import wait_until
 
 from pytest_codebench.runs.folder import load_run
@@ -80,6 +81,17 @@ def test_four_shards_merged_equal_one_run(evals):
         evals.pytest(*RUN, "--repeat=3", f"--shard={index}/4", f"--run-dir=part{index}")
     assert evals.codebench("merge", "part1", "part2", "part3", "part4", "--output=merged").code == 0
     assert essence(evals.path / "merged") == essence(evals.path / "whole")
+
+
+@pytest.mark.integration
+def test_a_merged_run_keeps_what_its_shards_spent(evals):
+    with ModelServer() as server:
+        for index in (1, 2):
+            model = ["--agent=openai@m", f"--base-url={server.url}", "--max-requests=1"]
+            evals.pytest(*model, "--suite=evals", f"--shard={index}/2", f"--run-dir=part{index}")
+        assert evals.codebench("merge", "part1", "part2", "--output=merged").code == 0
+        resumed = evals.pytest("--resume=merged", "--max-requests=3")
+    assert (len(server.requests), resumed.summary["groups"][0]["errors"]) == (3, 1)
 
 
 @pytest.mark.parametrize(

@@ -248,6 +248,21 @@ def test_what_the_model_or_the_program_caused_is_passed_on_and_is_no_error(door,
     assert (door.gateway.over(), door.gateway.outcome()) == (False, stop)
 
 
+@pytest.mark.parametrize("step", [error(404, "no route"), error(400, "Unknown parameter: 'insufficient_quota'")])
+def test_a_complaint_that_the_model_provokes_stops_nothing(door, step):
+    door.open(["Hi.", step, "OK."])
+    assert [door.post()[0] for _ in range(2)] == [200, step.status]
+    assert (door.gateway.over(), door.gateway.outcome(), door.transcript.turns) == (False, "error", 1)
+    assert door.post()[0] == 200
+
+
+def test_credit_that_runs_out_midway_is_the_trials_error(door):
+    door.open(["Hi.", error(402)])
+    assert (door.post()[0], door.post(), door.gateway.over(), len(door.sent)) == (200, None, True, 3)
+    with pytest.raises(TrialError, match="no credit left"):
+        door.gateway.outcome()
+
+
 def test_a_server_that_takes_none_of_the_programs_requests_is_an_error(door):
     door.open([error(400, "unknown parameter")])
     door.post()

@@ -79,6 +79,12 @@ def test_a_misspelt_key_is_refused():
         DescriptiveVerifier({"rubrik": []})
 
 
+def test_the_reference_skips_an_open_question_but_not_a_task_that_lacks_its_solution(project):
+    project.tasks({"id": "open", "verify": {"describe": WANTED}}, {"id": "unsolved", "verify": "file_exists:a"})
+    verdicts = project.pytest("--agent=reference", "--suite=evals").verdicts
+    assert verdicts == {"open": ("skipped", "no-reference"), "unsolved": ("error", "setup")}
+
+
 def test_the_judge_option_asks_a_model_and_its_score_is_labelled_and_never_passes(project):
     project.tasks({"verify": {"describe": WANTED}})
     with ModelServer(["SCORE: 10"]) as server:
