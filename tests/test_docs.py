@@ -1,15 +1,12 @@
 """The manual's examples run, against a scripted model; and every option and link in it exists."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import click
 import pytest
-from model_server import ModelServer
+from manual import run_examples
 
 from pytest_codebench.cli import main
 from pytest_codebench.plugin.options import OPTIONS
@@ -18,16 +15,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PYTESTS_OWN = {"junitxml", "tb", "dist", "tier", "html"}
 RUNNABLE = ("tasks", "running", "lessons", "generate", "models", "results", "sandboxes", "mining", "patches")
-
-
-def commands(text):
-    return re.findall(r"(?m)^(?:    )?((?:\w+=\S+ )?(?:pytest|codebench) (?:-|\w+ [-.\w]).*)$", "\n".join(code(text)))
-
-
-def code(text):
-    return [
-        fenced or indented for fenced, indented in re.findall(r"(?ms)^```\w*\n(.*?)^```|^\n((?:    [^\n]*\n)+)", text)
-    ]
+RUNNABLE += ("agents", "ci", "suites")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -52,7 +40,7 @@ def test_every_option_is_in_the_manual():
 
 def prepare(project, name):
     """What the page takes the reader to have."""
-    if name in ("mining", "patches"):
+    if name in ("mining", "patches", "ci"):
         project.write("calc.py", "def add(a, b):\n    return a - b\n")
         project.write("tests/test_calc.py", "from calc import add\n\ndef test_add():\n    assert add(2, 3) == 5\n")
         project.git("init", "-q", "-b", "main")
@@ -67,26 +55,17 @@ def prepare(project, name):
         run = project.pytest("--agent=reference", "--suite=smoke", "--limit=1").run
         for copy in ("RUN", "old", "new", "BASELINE", "CANDIDATE"):
             shutil.copytree(run, project.path / copy)
-    project.write("mcp.json", '{"mcpServers": {}}')
+    if name == "ci":
+        project.tasks({"verify": "file_exists:a"})
+        shutil.copy(
+            project.pytest("--agent=noop", "--suite=evals").run / "results.jsonl", project.path / "baseline.jsonl"
+        )
+    project.write("my_agent.py", "")
 
 
 @pytest.mark.integration
 @pytest.mark.parametrize("name", RUNNABLE)
 def test_the_examples_run(project, name):
-    """The scripted model solves nothing, so its trials may fail. Nothing may be refused, or end in an error."""
-    text = (ROOT / "docs" / f"{name}.md").read_text()
+    """Agent programs and the browser have tests of their own, in the full tier."""
     prepare(project, name)
-    for block in code(text):
-        if file := re.match(r"# (\S+\.(?:yaml|py|toml))\n", block):
-            project.write(file[1], block)
-    assert commands(text)
-    with ModelServer() as server:
-        env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
-        env |= {"PATH": f"{Path(sys.executable).parent}:{env['PATH']}", "CODEBENCH_LIMIT": "1"}
-        env |= {"CODEBENCH_BASE_URL": server.url, "OPENAI_BASE_URL": server.url}
-        for command in commands(text):
-            command = re.sub(r"--base-url=\S+", f"--base-url={server.url}", command)
-            done = subprocess.run(command, shell=True, cwd=project.path, env=env, capture_output=True, text=True)
-            said = f"{command}\n{done.stdout}{done.stderr}"
-            assert done.returncode in ((0, 1) if re.search("--agent=(?!reference)|compare", command) else (0,)), said
-            assert not re.search(r"(?m)\d+ errors?\b|^Traceback", said), said
+    run_examples(project, name, but="--agent=(claude-code|opencode)|--suite=browser")

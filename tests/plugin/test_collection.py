@@ -1,4 +1,5 @@
 import pytest
+from model_server import ModelServer
 
 RULE = {"verify": "file_exists:done", "solution": {"files": {"done": ""}}}
 
@@ -86,5 +87,6 @@ def test_stopping_at_the_first_failure_leaves_the_rest_planned(evals):
 
 
 def test_setup_only_spends_nothing(evals):
-    outcome = evals.pytest("--agent=openai", "--base-url=http://127.0.0.1:9/v1", "--suite=bench/evals", "--setup-only")
-    assert (outcome.code, outcome.run) == (0, None), outcome.output
+    with ModelServer() as server:
+        outcome = evals.pytest("--agent=openai", f"--base-url={server.url}", "--suite=bench/evals", "--setup-only")
+    assert (outcome.code, outcome.run, server.requests, server.gets) == (0, None, [], []), outcome.output

@@ -1,4 +1,5 @@
 import pytest
+from model_server import ModelServer
 
 OWN_OPTION = """
 def pytest_addoption(parser):
@@ -51,7 +52,8 @@ def test_a_project_with_its_own_agent_option_is_left_alone(project):
 def test_another_plugins_option_is_never_borrowed(project):
     project.write("conftest.py", OWN_OPTION)
     project.tasks({"verify": "exit_0"})
-    refused = project.pytest("--codebench-agent=noop", "--suite=evals", "--base-url=http://127.0.0.1:9")
+    with ModelServer() as server:
+        refused = project.pytest("--codebench-agent=noop", "--suite=evals", f"--base-url={server.url}")
     assert (refused.code, "Write --codebench-base-url" in refused.output) == (4, True)
     assert project.pytest("--codebench-agent=noop", "--suite", "evals", "--agent=smith").record["agent"] == "noop"
 
