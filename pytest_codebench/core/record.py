@@ -1,12 +1,14 @@
 """The result of one trial: a line of results.jsonl."""
 
-from typing import Any, Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from .usage import Usage
 
 FORMAT = 1
+_NO_FIELDS: set[str] = set()
 
 Verdict = Literal["pass", "fail", "insufficient", "error", "skipped"]
 Stop = Literal["done", "max-turns", "timeout", "context-overflow", "refusal", "budget", "error"]
@@ -44,7 +46,12 @@ class Planned(BaseModel, frozen=True, allow_inf_nan=False):
 
     def model_post_init(self, context: Any) -> None:
         # pydantic's note of which fields were given is a third of a record's memory, and nothing reads it.
-        object.__setattr__(self, "__pydantic_fields_set__", set())
+        object.__setattr__(self, "__pydantic_fields_set__", _NO_FIELDS)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        copy.model_post_init(None)
+        return copy
 
     @property
     def key(self) -> TrialKey:
@@ -80,18 +87,18 @@ class Record(Planned, frozen=True):
     round: int = 1
     """The round that this verdict comes from."""
     retries: int = 0
-    limits: dict[str, int | float | None] = {}
+    limits: dict[str, int | float | None] = Field(default_factory=dict)
     detail: str = ""
     """Why, for people."""
     notes: tuple[str, ...] = ()
-    rules: dict[str, bool] = {}
+    rules: dict[str, bool] = Field(default_factory=dict)
     """Whether each one-line rule passed, by its text."""
-    changes: dict[str, tuple[str, ...]] = {}
+    changes: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """Test ids against the untouched workspace, where that was run: fixed, still_failing, regressed, missing,
     newly_skipped, still_skipped."""
-    parts: dict[str, float] = {}
+    parts: dict[str, float] = Field(default_factory=dict)
     """The weighted parts of a score that is more than a count of tests."""
-    descriptive: dict[str, float] = {}
+    descriptive: dict[str, float] = Field(default_factory=dict)
     """Scores from 0 to 1 that describe an open answer and never decide a verdict."""
     folder: str | None = None
     """The trial's files, relative to the run folder."""

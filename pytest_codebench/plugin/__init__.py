@@ -34,6 +34,9 @@ def pytest_configure(config: pytest.Config) -> None:
     fixtures.register(config)
     config.pluginmanager.register(TaskContent(Path(config.rootpath)), "codebench-ignoring")
     if options.is_benchmark(config) and not config.option.help:
-        from .startup import start
+        from .garbage import long_lived
 
-        start(config)
+        with long_lived():
+            from .startup import start
+
+            start(config)

@@ -21,6 +21,7 @@ from ..tasks.suite import LoadedTask, Suite
 from ..verify.build import check_tasks
 from .cases import Case, Entry, source_of
 from .fixtures import CASE
+from .garbage import long_lived
 from .internals import TaskFile, conftest_folders, node_id
 from .options import PROJECT_MARKERS
 from .running import trial_function
@@ -39,7 +40,8 @@ class Tasks(pytest.Collector):
 
     def collect(self) -> Iterable[pytest.Item]:
         try:
-            return list(self._make(self))
+            with long_lived():
+                return list(self._make(self))
         except UsageError as error:
             raise self.CollectError(printable(str(error))) from None
 

@@ -59,7 +59,8 @@ class Concurrency:
         self._pending.extend(session.items)
         with routed_output(session.config), self._ending_trials():
             while (self._pending or self.active) and not (session.shouldfail or session.shouldstop):
-                if not self._done.empty() or not self._advance():
+                # With -x, a finished failure must be seen before anything else starts.
+                if (session.config.option.maxfail and not self._done.empty()) or not self._advance():
                     with suppress(queue.Empty):
                         self._report(self._done.get(timeout=0.2))
         if session.shouldfail:

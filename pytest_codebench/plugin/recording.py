@@ -1,6 +1,5 @@
 """The controller's side of a run: its folder, the header, the summary, and the exit code."""
 
-import gc
 import os
 import shutil
 import signal
@@ -81,8 +80,6 @@ class Recording:
             self._claim()
         state.bench.budget.begin()
         self.begun, self._to_do = True, len(plan)
-        if len(plan) >= 100:
-            gc.freeze()  # The items live to the end, so looking through them again and again finds nothing.
 
     def to_do(self) -> int:
         return self._to_do
@@ -150,6 +147,7 @@ class Recording:
             return
         from ..reports.files import write_reports
 
+        self.state.finished.clear()  # Their memory serves for reading all records back.
         self.run = run = load_run(self.state.folder)
         self.gate = self.gates.decide(run) if self.gates else None
         try:

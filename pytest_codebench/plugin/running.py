@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Generator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import pytest
@@ -146,6 +147,7 @@ class Running:
             report.outcome = "failed"
         if case.record.verdict == "error" and report.failed:
             report.when = "setup"  # That is how pytest and JUnit tell an error from a failure.
+        case.record = None
         return report
 
     def _conclude(self, case: Case, call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
@@ -176,5 +178,11 @@ def describe(report: pytest.TestReport, record: Record) -> None:
     usage = {f"{name}_tokens" if name != "cost" else name: value for name, value in record.usage}
     tests = {"tests_passed": record.tests.passed, "tests_total": record.tests.total}
     said = record.model_dump(include={"verdict", "reason", "score", "agent", "model", "stop", "turns", "sandbox"})
-    ours = {name: printable(str(value)) for name, value in (said | tests | usage).items() if value is not None}
-    report.user_properties = [*(each for each in report.user_properties if each[0] not in ours), *ours.items()]
+    ours = {name: _property(name, str(value)) for name, value in (said | tests | usage).items() if value is not None}
+    report.user_properties = [*(each for each in report.user_properties if each[0] not in ours), *ours.values()]
+
+
+@lru_cache(maxsize=1024)
+def _property(name: str, value: str) -> tuple[str, str]:
+    """Shared, since pytest keeps every report and most values repeat."""
+    return name, printable(value)

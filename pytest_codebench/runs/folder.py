@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -117,6 +118,9 @@ def _text(path: Path) -> str:
 
 
 def _parsed(model: type[M], text: str, path: Path, line: int | None) -> M:
+    with suppress(ValueError):  # Quicker, and equal strings are shared. The other way explains what is wrong.
+        if vars(found := model.model_validate_json(text))["format"] <= FORMAT:
+            return found
     try:
         value = json.loads(text)
         if isinstance(value, dict) and isinstance(value.get("format"), int) and value["format"] > FORMAT:

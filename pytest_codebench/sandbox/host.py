@@ -154,10 +154,10 @@ def _view(shown: tuple[Path, ...], hidden: tuple[Path, ...], _path: str | None) 
     tools = visibility.toolchains(hidden)
     readable = [path for path in (*tools, *shown) if path.exists()]
     layers = visibility.layers(readable, (Path.home(), *hidden, *visibility.shipped_copies(tools)))
-    real = [path for path, visible in layers if visible]
+    real = {path for path, visible in layers if visible}
     links: dict[Path, Path] = {}
     for path in sorted(readable, key=lambda each: len(each.parts)):
         # A name inside something shown already leads where it should.
-        if not any(path.is_relative_to(top) for top in (*real, *links)):
+        if not any(top in real or top in links for top in (path, *path.parents)):
             links[path] = visibility.real(path)
     return View(tuple(layers), tuple(links.items()))

@@ -16,8 +16,10 @@ from ..core.process import HostProcess, Process, kill_family
 from .pythons import INTERPRETER
 
 KILLED = 137
+FORKED = "-Xforked"
+"""After this, `-I -B -Xutf8 -c CODE` for the session's Python runs in a fork of the supervisor, which saves a start."""
 
-_START = "import marshal, sys; exec(marshal.loads(sys.stdin.buffer.read()))  # codebench supervisor"
+_START = "import marshal, sys, os; exec(marshal.loads(sys.stdin.buffer.read()))  # codebench supervisor"
 
 
 @cache
@@ -33,20 +35,21 @@ def _send(channel: socket.socket, value: Any) -> None:
 
 
 class Supervisor:
-    """`wrapper` is a command that confines the one after it. `settings` is what supervisor.py reads first."""
+    """`wrapper` is a command that confines the one after it, and uses up `files`. supervisor.py reads `settings`."""
 
-    def __init__(self, wrapper: Sequence[str], settings: tuple[Any, ...]) -> None:
+    def __init__(self, wrapper: Sequence[str], settings: tuple[Any, ...], files: Sequence[int] = ()) -> None:
         self._control, theirs = socket.socketpair()
         self._control.settimeout(60)
         with theirs:
             self._popen = subprocess.Popen(
-                [*wrapper, INTERPRETER, "-I", "-S", "-c", _START, str(theirs.fileno())],
+                [*wrapper, INTERPRETER, "-I", "-B", "-Xutf8", "-S", "-c", _START, str(theirs.fileno())],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 cwd="/",
-                env={name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
-                pass_fds=[theirs.fileno()],
+                env={"LANG": "C.UTF-8"}
+                | {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
+                pass_fds=[theirs.fileno(), *files],
                 start_new_session=True,
             )
         feed, self._popen.stdin = self._popen.stdin, None

@@ -93,15 +93,40 @@ def start(request: bytes, pipes: list[int]) -> int:
     try:
         os.setsid()
         _signal.set_wakeup_fd(-1)
-        for number in (_signal.SIGPIPE, _signal.SIGXFSZ):  # Python ignores these, and that would be inherited.
-            _signal.signal(number, _signal.SIG_DFL)
         for number, pipe in enumerate(pipes):
             os.dup2(pipe, number)
         os.chdir(folder)
+        if argv[1:2] == ["-Xforked"] and sys.platform == "linux":
+            become_python(argv, env)
+        for number in (_signal.SIGPIPE, _signal.SIGXFSZ):  # Python ignores these, and that would be inherited.
+            _signal.signal(number, _signal.SIG_DFL)
         os.execvpe(argv[0], argv, env)
     except BaseException as error:
         os.write(2, f"{argv[0]}: {getattr(error, 'strerror', error)}\n".encode(errors="replace"))
         os._exit(127 if isinstance(error, FileNotFoundError) else 126)
+
+
+def become_python(argv: list[str], env: dict[str, str]) -> None:
+    """Be what an exec of the session's Python would be: with none of our descriptors, handlers or modules."""
+    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+    _signal.signal(_signal.SIGINT, _signal.default_int_handler)
+    loaded = list(sys.modules)
+    for name in loaded[loaded.index("os") + 1 :]:
+        del sys.modules[name]
+    os.environ.clear()
+    os.environ.update(env)
+    sys.executable, sys.argv = argv[0], ["-c"]
+    sys.prefix = sys.exec_prefix = env["VIRTUAL_ENV"]
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        errors = "backslashreplace" if number == 2 else "surrogateescape"
+        stream = open(number, "w" if number else "r", 1 if number == 2 else -1, errors=errors, closefd=False)  # noqa: SIM115
+        vars(sys).update({name: stream, f"__{name}__": stream})
+    import site
+
+    site.main()
+    exec(argv[-1], {"__name__": "__main__"})
+    os._exit(0)
 
 
 def kill(pid: int) -> None:

@@ -79,10 +79,10 @@ def program_paths(program: Path, private: Iterable[Path]) -> list[Path]:
 @cache
 def _toolchains(path: tuple[Path, ...], private: tuple[Path, ...], homes: tuple[str, ...]) -> tuple[Path, ...]:
     found = [*map(Path, homes), Path(sys.base_prefix), *installation(Path(sys.executable).parent, private)]
-    system = [real(each) for each in system_paths()]
+    system = {real(each) for each in system_paths()}
     for folder in filter(os.path.isdir, path):
         found += (shown := installation(folder, private))
-        if shown and not any(real(folder).is_relative_to(top) for top in system):
+        if shown and system.isdisjoint((real(folder), *real(folder).parents)):
             found.append(folder)
             targets = {step.parent for name in os.listdir(folder) for step in _link_chain(folder / name)}
             found += [each for target in targets for each in installation(target, private)]

@@ -48,6 +48,10 @@ class Row(NamedTuple):
                 value, line = value[part], value.lines[part]  # type: ignore[index]
         return line
 
+    def place(self) -> "Row":
+        """With only what `line_of` needs. JSON's values have no lines of their own."""
+        return self if isinstance(self.value, _Map | _List) else Row(None, self.line)
+
 
 class _Map(dict[str, Any]):
     lines: dict[Any, int]

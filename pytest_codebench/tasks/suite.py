@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -106,10 +106,17 @@ def load_suite(path: Path, registry: Registry) -> Suite:
 
 
 def _imported(path: Path, registry: Registry) -> tuple[LoadedTask, ...] | None:
-    for name in registry.names("task_formats"):
-        if (tasks := registry.get("task_formats", name)(path)) is not None:
-            return tuple(task if isinstance(task, LoadedTask) else LoadedTask(task, path) for task in tasks)
-    return None
+    try:
+        for name in registry.names("task_formats"):
+            if (tasks := registry.get("task_formats", name)(path)) is not None:
+                return tuple(task if isinstance(task, LoadedTask) else LoadedTask(task, path) for task in tasks)
+        return None
+    finally:
+        offered_rows.cache_clear()
+
+
+offered_rows = lru_cache(maxsize=1)(read_rows)
+"""For importers: each in turn is offered the same file."""
 
 
 def _bare_suite(path: Path) -> Suite:
@@ -159,7 +166,7 @@ def load_file(file: Path, suite: Suite) -> Iterator[LoadedTask]:
             value = {"id": name if len(rows) == 1 else f"{name}-{number}", **defaults, **value}
             if "limits" in defaults and isinstance(value["limits"], dict):
                 value["limits"] = defaults["limits"].model_dump(exclude_unset=True) | value["limits"]
-        yield LoadedTask(validated(Task, row, file, value), file, row)
+        yield LoadedTask(validated(Task, row, file, value), file, row.place())
 
 
 def validated(model: type[M], row: Row, file: Path, value: Any = None) -> M:

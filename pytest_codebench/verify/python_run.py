@@ -12,6 +12,7 @@ from typing import Any
 
 from ..core.errors import TrialError
 from ..core.text import shorten
+from ..sandbox.supervised import FORKED
 from ..sandbox.workspace import Workspace
 from ..tasks import tree as trees
 from .base import Evidence, Result, VerifyContext
@@ -62,9 +63,10 @@ def hijacks_python(path: str, context: VerifyContext) -> bool:
 
 
 def _run(workspace: Workspace, code: str, variables: Mapping[str, Any], seconds: float) -> tuple[Result, bool, str]:
-    word = secrets.token_hex(16)
+    word, python = secrets.token_hex(16), workspace.session.python
+    plain = python.task_sites == ()  # A task's own packages may count on a whole start, and an image has no supervisor.
     done = workspace.run(
-        [workspace.session.python.executable, "-I", "-B", "-Xutf8", "-c", runner_script("python_main.py")],
+        [python.executable, *[FORKED] * plain, "-I", "-B", "-Xutf8", "-c", runner_script("python_main.py")],
         seconds=seconds,
         stdin=marshal.dumps((word, code, dict(variables)), 2),  # The oldest form: an image may have any Python.
     )

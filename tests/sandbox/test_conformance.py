@@ -28,6 +28,7 @@ from pytest_codebench.sandbox.container import Docker, Podman
 from pytest_codebench.sandbox.host import Local
 from pytest_codebench.sandbox.landlock import Landlock
 from pytest_codebench.sandbox.stage import Stage
+from pytest_codebench.sandbox.supervised import FORKED
 from pytest_codebench.tasks import tree as trees
 from pytest_codebench.tasks.model import Limits, Task
 from pytest_codebench.tasks.shipped import SHIPPED
@@ -201,6 +202,27 @@ def test_toolchains_are_this_machines_or_the_images(sandbox, session):
 def test_pytest_runs_without_being_installed_for_the_task(session):
     session.put({"own/test_own.py": trees.file_entry("def test_it(tmp_path): assert tmp_path.is_dir()")})
     assert "1 passed" in sh(session, "pytest own && python -c 'import pytest'").stdout
+
+
+STATE = """
+import os, sys
+modules, descriptors = set(sys.modules) - {"marshal"}, sorted(os.listdir("/proc/self/fd"))
+import _signal, subprocess
+print(sorted(name for name in modules if not name.startswith("encodings")), descriptors, sorted(os.environ.items()))
+print(sys.executable, sys.prefix, sys.base_prefix, sys.path, sys.argv, sys.dont_write_bytecode, __name__, exit)
+print([_signal.getsignal(each) for each in range(1, 32)], subprocess.call(["sh", "-c", "exit 3"]), sys.stdin.read())
+print([(each.encoding, each.errors, each.seekable()) for each in (sys.stdin, sys.stdout, sys.stderr)], flush=True)
+"""
+
+
+def test_a_forked_python_is_like_a_started_one(session):
+    switches = ["-I", "-B", "-Xutf8", "-c", STATE]
+    started, forked = (
+        session.exec(Command([session.python.executable, *how, *switches], stdin="é".encode()))
+        for how in ([], [FORKED])
+    )
+    assert (started.code, " 3 é" in started.stdout) == (0, True), started.output
+    assert forked == started
 
 
 def test_files_go_in_and_come_out(session):

@@ -5,6 +5,7 @@ import json
 import secrets
 import signal
 import socket
+import subprocess
 import tarfile
 from contextlib import ExitStack
 
@@ -177,5 +178,9 @@ def test_no_container_or_saved_image_outlives_a_sigkill_of_pytest(found, project
         finally:
             process.send_signal(signal.SIGKILL)
     assert eventually(lambda: not found.containers(using=tmp_path))
-    assert eventually(lambda: saved not in found.run("images", "--quiet", "--no-trunc"))
+    # podman's listing fails while an image is being removed, so it is asked for only afterwards.
+    assert eventually(
+        lambda: subprocess.run([found.program, "image", "inspect", saved], capture_output=True).returncode
+    )
+    assert saved not in found.run("images", "--quiet", "--no-trunc")
     assert not running(sleep)

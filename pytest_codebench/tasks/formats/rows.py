@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from ...core.errors import FileError
 from ..model import Task
-from ..reading import Row, data_kind, read_rows
-from ..suite import LoadedTask, validated
+from ..reading import Row, data_kind
+from ..suite import LoadedTask, offered_rows, validated
 
 _NOT_TASKS = ("fixtures", "node_modules", "__MACOSX")
 
@@ -27,15 +27,8 @@ def rows_of(file: Path, sign: Sign) -> list[Row] | None:
     """All rows of a JSON or JSONL file, if any shows the sign: a broken row cannot hide the format, nor hide itself."""
     if not file.is_file() or data_kind(file) not in ("json", "jsonl"):
         return None
-    info = file.stat()
-    rows = _parsed(file, info.st_size, info.st_ctime_ns)
+    rows = offered_rows(file)
     return rows if any(isinstance(row.value, dict) and sign(row.value) for row in rows) else None
-
-
-@lru_cache(maxsize=1)
-def _parsed(file: Path, *_stamp: int) -> list[Row]:
-    """Each importer in turn asks about the same file."""
-    return read_rows(file)
 
 
 def json_files(folder: Path) -> Iterator[Path]:
@@ -64,7 +57,7 @@ def own_keys(row: Row, *taken: str) -> dict[str, Any]:
 
 def make_task(file: Path, row: Row, keys: Mapping[str, Any], problem: str | None = None) -> LoadedTask:
     """`problem` says what is missing for this one task to run."""
-    return LoadedTask(validated(Task, row, file, dict(keys)), file, row, problem)
+    return LoadedTask(validated(Task, row, file, dict(keys)), file, row.place(), problem)
 
 
 @cache

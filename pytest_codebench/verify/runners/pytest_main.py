@@ -1,5 +1,6 @@
 """Runs the graded pytest, and reports each test on a private pipe, in lines that start with a secret word."""
 
+import gc
 import json
 import os
 import sys
@@ -10,6 +11,8 @@ from typing import Any
 JOB = json.load(sys.stdin) if __name__ == "__main__" else {}
 FOLDERS = [os.path.abspath(folder) for folder in (".", "src") if os.path.isdir(folder)]
 sys.path += JOB.get("fallback_sites", ())
+if JOB:
+    gc.disable()  # pytest's own start makes no garbage worth looking for. This ends before the workspace's code runs.
 
 import pytest  # noqa: E402
 
@@ -60,6 +63,8 @@ class Reporter:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self) -> Generator[None, Any, Any]:
         sys.path[:0] = FOLDERS  # The workspace wins over installed packages, but only once the plugins are loaded.
+        gc.freeze()
+        gc.enable()
         return (yield)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
