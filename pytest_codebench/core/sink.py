@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .storage import write_atomically
+from .storage import write_atomically, write_file
 from .text import Redactor, encodable, printable
 
 
@@ -30,7 +30,7 @@ class Sink:
 
     def write(self, name: str, text: str) -> None:
         if path := self.path(name):
-            write = write_atomically if name in self._written else Path.write_bytes
+            write = write_atomically if name in self._written else write_file
             write(path, encodable(self.redact(text)).encode())
             self._written.add(name)
 
@@ -52,5 +52,4 @@ class Sink:
         if self.echo:
             print(printable(chunk.decode(errors="replace")), end="", flush=True)
         if path := self.path(name):
-            with path.open("ab") as file:
-                file.write(chunk)
+            write_file(path, chunk, append=True)

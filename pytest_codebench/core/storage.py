@@ -13,11 +13,22 @@ from pathlib import Path
 from .errors import TrialError
 
 
+def write_file(path: Path, data: bytes, *, append: bool = False) -> None:
+    """In half the system calls of `open`. Among many trials, each of those is a wait for the interpreter's lock."""
+    flags = os.O_WRONLY | os.O_CREAT | (os.O_APPEND if append else os.O_TRUNC) | getattr(os, "O_BINARY", 0)
+    descriptor, left = os.open(path, flags, 0o666), memoryview(data)
+    try:
+        while left:
+            left = left[os.write(descriptor, left) :]
+    finally:
+        os.close(descriptor)
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Readers see the old content or the new, whenever we are killed."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
     try:
-        partial.write_bytes(data)
+        write_file(partial, data)
         partial.replace(path)
     except BaseException:
         partial.unlink(missing_ok=True)

@@ -84,7 +84,8 @@ class Concurrency:
 
     def _advance(self) -> bool:
         """Take one step with the next item. False if that has to wait for a running trial."""
-        if not self._pending or len(self.active) >= self.state.options.concurrency:
+        most = self.state.options.concurrency  # A finished trial's place is filled before it is reported.
+        if not self._pending or len(self.active) - min(self._done.qsize(), most) >= most:
             return False
         item = self._pending[0]
         case = item.stash.get(CASE, None)

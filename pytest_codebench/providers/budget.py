@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..core.clock import Clock
 from ..core.errors import TrialError
-from ..core.storage import locked
+from ..core.storage import locked, write_file
 from ..core.usage import Usage
 
 SHORTEST_REPLY = 128
@@ -99,17 +99,21 @@ class Budget:
 
         Waits while requests in flight hold the room. Near the cap it grants a shorter reply, and then raises.
         """
+        if not self.caps:
+            return self._hold(Spend(requests=1), max_tokens, "")
         while True:
             with self._lock, self._exclusive():
-                length, option = self._affordable(quote, max_tokens) if self.caps else (max_tokens, "")
-                held = quote(length) if self.caps else Spend(requests=1)
-                if not (self.caps and self.caps.passed_by(self.spent().plus(held))):
-                    reservation = Reservation(f"{os.getpid()}-{os.urandom(6).hex()}", held, length, option)
-                    self._enter({"id": reservation.id, "held": held})
-                    return reservation
+                length, option = self._affordable(quote, max_tokens)
+                if not self.caps.passed_by(self.spent().plus(held := quote(length))):
+                    return self._hold(held, length, option)
                 for key in [key for key in self._held if not _alive(int(key.partition("-")[0]))]:
                     self._enter({"id": key, "spent": self._held[key]})
             clock.wait(0.1)
+
+    def _hold(self, held: Spend, length: int, option: str) -> Reservation:
+        reservation = Reservation(f"{os.getpid()}-{os.urandom(6).hex()}", held, length, option)
+        self._enter({"id": reservation.id, "held": held})
+        return reservation
 
     def settle(self, reservation: Reservation, spend: Spend) -> None:
         self._enter({"id": reservation.id, "spent": spend})
@@ -117,12 +121,17 @@ class Budget:
     def stop(self, provider: str, message: str) -> TrialError:
         """End a provider's part in this run, on all workers. The first message is everyone's."""
         self._enter({"stop": provider, "message": message})
-        return self.stopped(provider) or TrialError("provider", message)
+        with self._lock:
+            return self.stopped(provider) or TrialError("provider", message)
 
     def stopped(self, *providers: str) -> TrialError | None:
-        with self._lock:
-            self._catch_up()
-            return next((TrialError("provider", self._stops[name]) for name in providers if name in self._stops), None)
+        # Whoever has the lock is reading the ledger too, and a queue behind it would slow every request.
+        if self._lock.acquire(blocking=False):
+            try:
+                self._catch_up()
+            finally:
+                self._lock.release()
+        return next((TrialError("provider", self._stops[name]) for name in providers if name in self._stops), None)
 
     def _affordable(self, quote: Callable[[int], Spend], length: int) -> tuple[int, str]:
         self._catch_up()
@@ -134,7 +143,7 @@ class Budget:
         return length, tight
 
     def _exclusive(self) -> Any:
-        return locked(self._file("budget.lock")) if self.caps and self.folder else nullcontext()
+        return locked(self._file("budget.lock")) if self.folder else nullcontext()
 
     def _file(self, name: str) -> Path:
         assert self.folder
@@ -147,9 +156,9 @@ class Budget:
             with self._lock:
                 self._apply(entry)
             return
-        with self._file("budget.jsonl").open("ab", buffering=0) as file:
-            # A line that a killed run left unfinished must not swallow the next run's first.
-            file.write(b"\n" * ("begin" in entry) + json.dumps(entry).encode() + b"\n")
+        # A line that a killed run left unfinished must not swallow the next run's first.
+        line = b"\n" * ("begin" in entry) + json.dumps(entry).encode() + b"\n"
+        write_file(self._file("budget.jsonl"), line, append=True)
 
     def _catch_up(self) -> None:
         if self.folder is None:

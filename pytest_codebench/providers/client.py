@@ -15,7 +15,7 @@ from .budget import Budget, Spend, UsedUp
 from .endpoint import Endpoint
 from .faults import Answer, Fault, retry_after
 from .pricing import cost_of, priced
-from .transport import Listener, OutOfTime, exchange
+from .transport import Listener, OutOfTime, exchange, get_ready
 from .wires import read_reply
 from .wires.base import Reply, Wire
 
@@ -73,6 +73,7 @@ class Client:
                 f"--max-cost cannot hold, since the price of '{model}' is unknown. Give `prices = {{input = ..., "
                 "output = ...}` in the agent's profile in codebench.toml, or use --max-total-tokens."
             )
+        get_ready(self.endpoint)
         return model
 
     def send(self, order: Order, budget: Budget, clock: Clock) -> tuple[Reply, Answer]:

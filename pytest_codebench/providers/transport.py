@@ -104,6 +104,12 @@ def _line(endpoint: Endpoint) -> _Line:
         raise Fault("unreachable", f"check the proxy and certificate variables: {error}") from None
 
 
+def get_ready(endpoint: Endpoint) -> None:
+    """Load httpx and the certificates now. Among many starting trials that takes several times as long."""
+    with suppress(Fault):
+        _idle[endpoint.name].append(_line(endpoint))
+
+
 def exchange(
     endpoint: Endpoint,
     url: str,

@@ -6,12 +6,14 @@ import os
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import IO
 
 from ..core.errors import FileError
 from ..core.record import FORMAT
 from ..core.sink import Sink
+from ..core.storage import write_file
 from ..core.text import Redactor
 from ..tasks import tree as trees
 from ..tasks.archives import MAX_BYTES
@@ -27,7 +29,9 @@ def save_work(work: Work, sink: Sink) -> None:
         return
     said = {"output": work.output, "stop": work.stop, "events": work.events, "tools": work.tools}
     listed = [[name, entry and entry.kind, entry and entry.mode] for name, entry in work.changes.items()]
-    with zipfile.ZipFile(path, "w") as archive:
+    # zipfile seeks back and forth for each member, which is free in memory.
+    buffer = BytesIO() if sum(entry.size for entry in work.changes.values() if entry) < 1 << 20 else None
+    with zipfile.ZipFile(buffer or path, "w") as archive:
         manifest = {"format": FORMAT, **sink.redact.deep(said), "changes": listed}
         archive.writestr("work.json", sink.redact(json.dumps(manifest)))
         for number, entry in enumerate(work.changes.values()):
@@ -37,6 +41,8 @@ def save_work(work: Work, sink: Sink) -> None:
                     archive.open(f"files/{number}", "w", force_zip64=entry.size > 1 << 30) as target,
                 ):
                     _copy_redacted(source, target, sink.redact)
+    if buffer:
+        write_file(path, buffer.getvalue())
 
 
 def _copy_redacted(source: IO[bytes], target: IO[bytes], redact: Redactor) -> None:
