@@ -12,14 +12,20 @@ from pathlib import Path
 
 from .errors import TrialError
 
+BINARY = getattr(os, "O_BINARY", 0)
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    left = memoryview(data)
+    while left:
+        left = left[os.write(descriptor, left) :]
+
 
 def write_file(path: Path, data: bytes, *, append: bool = False) -> None:
     """In half the system calls of `open`. Among many trials, each of those is a wait for the interpreter's lock."""
-    flags = os.O_WRONLY | os.O_CREAT | (os.O_APPEND if append else os.O_TRUNC) | getattr(os, "O_BINARY", 0)
-    descriptor, left = os.open(path, flags, 0o666), memoryview(data)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | (os.O_APPEND if append else os.O_TRUNC) | BINARY, 0o666)
     try:
-        while left:
-            left = left[os.write(descriptor, left) :]
+        write_all(descriptor, data)
     finally:
         os.close(descriptor)
 
@@ -92,7 +98,7 @@ def cache_home() -> Path:
     """Downloads, environments and expected tests. All of it can be deleted at any time."""
     if chosen := os.environ.get("CODEBENCH_CACHE"):
         return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "codebench"
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "codebench")
 
 
 def cache_folder(kind: str) -> Path:

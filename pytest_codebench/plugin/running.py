@@ -1,11 +1,13 @@
 """Running a trial as an item's call phase, and turning its record into pytest's report."""
 
+import inspect
 import json
 import os
 import threading
 from collections.abc import Callable, Generator
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from types import CodeType, FunctionType
 from typing import Any
 
 import pytest
@@ -38,7 +40,14 @@ def trial_function() -> Callable[..., None]:
     ) -> None:
         """Never called: `Running.pytest_pyfunc_call` takes the call. It only names the fixtures."""
 
+    vars(trial)["__signature__"] = _signature(trial.__code__)
     return trial
+
+
+@cache
+def _signature(code: CodeType) -> inspect.Signature:
+    """pytest asks for it five times an item."""
+    return inspect.signature(FunctionType(code, {}))
 
 
 def new_sink(case: Case) -> Sink:

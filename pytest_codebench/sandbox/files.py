@@ -84,5 +84,4 @@ def _create(name: str, folder: int | None, entry: Entry) -> None:
     if entry.kind == "link":
         os.symlink(os.fsdecode(entry.data), name, dir_fd=folder)
     else:
-        with open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _CAREFUL, 0o600, dir_fd=folder), "wb") as file:
-            trees.fill(file, entry)
+        trees.create(entry, name, folder)

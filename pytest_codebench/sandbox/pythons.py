@@ -67,7 +67,8 @@ def make_layer(folder: Path, environments: Sequence[Path], sites: Sequence[Path]
     packages.mkdir(parents=True)
     lines = [f"import site; site.addsitedir({str(site_of(other))!a})" for other in environments]
     # Plain lines do not run the .pth files in those folders, which is how editable installs would get in.
-    lines += map(str, (*sites, *bundled_pip()))
+    has_pip = any((each / "pip").is_dir() for each in sites)  # Any import that misses would read the wheel's index.
+    lines += map(str, sites if has_pip else (*sites, *bundled_pip()))
     (packages / "zz-layers.pth").write_text("\n".join(lines) + "\n", encoding="utf-8")
     if os.name == "nt":
         import venv

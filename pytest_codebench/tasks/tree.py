@@ -5,11 +5,12 @@ import hashlib
 import io
 import os
 import posixpath
-import shutil
 import stat
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import IO, Literal, NamedTuple
+
+from ..core.storage import BINARY, write_all
 
 CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
 
@@ -186,23 +187,33 @@ def write(tree: Tree, folder: str | os.PathLike[str]) -> dict[str, tuple[int, in
         os.makedirs(os.path.join(top, path), exist_ok=True)
     for path, entry in tree.items():
         if entry.kind == "file":
-            stamps[path] = _write_file(entry, os.path.join(top, path))
+            stamps[path] = create(entry, os.path.join(top, path))
     for path, entry in tree.items():  # Links come last, so that no file is written through one.
         if entry.kind == "link":
             os.symlink(os.fsdecode(entry.data), os.path.join(top, path))
     return stamps
 
 
-def _write_file(entry: Entry, path: str) -> tuple[int, int]:
-    with open(path, "xb", buffering=0) as target:
-        fill(target, entry)
-        info = os.fstat(target.fileno())
+def create(entry: Entry, path: str, folder: int | None = None) -> tuple[int, int]:
+    """Make a new file, never through a link, and return its stamp. `folder` is a descriptor to start from."""
+    target = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, 0o600, dir_fd=folder)
+    try:
+        if entry.file:
+            _copy(entry.file, target)
+        else:
+            write_all(target, entry.data)
+        if hasattr(os, "fchmod"):
+            os.fchmod(target, entry.mode)
+        info = os.fstat(target)
+    finally:
+        os.close(target)
     return info.st_ino, info.st_ctime_ns
 
 
-def fill(target: IO[bytes], entry: Entry) -> None:
-    """Give an open, empty file the entry's content and mode."""
-    with open(entry.file, "rb", buffering=0) if entry.file else io.BytesIO(entry.data) as source:
-        shutil.copyfileobj(source, target, 1 << 16)
-    if hasattr(os, "fchmod"):
-        os.fchmod(target.fileno(), entry.mode)
+def _copy(path: str, target: int) -> None:
+    source = os.open(path, os.O_RDONLY | BINARY)
+    try:
+        while chunk := os.read(source, 1 << 16):
+            write_all(target, chunk)
+    finally:
+        os.close(source)

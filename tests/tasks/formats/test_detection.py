@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from imported import DOUBLE, HONEST, INSTANCE, LESSON, MITII, jsonl, loaded, tasks, write
 
 from pytest_codebench.core.errors import FileError
-from pytest_codebench.tasks.formats import rows
+from pytest_codebench.tasks import reading
 
 FORMATS = {
     "humaneval": (DOUBLE, "task_id", "prompt"),
@@ -54,8 +54,8 @@ def test_our_own_json_is_no_other_format(tmp_path):
 
 
 def test_a_file_is_parsed_once_for_all_importers(tmp_path, monkeypatch):
-    read, real = [], rows.read_rows
-    monkeypatch.setattr(rows, "read_rows", lambda path: read.append(path) or real(path))
+    read, real = [], reading.read_text
+    monkeypatch.setattr(reading, "read_text", lambda path: read.append(path) or real(path))
     assert list(tasks(jsonl(tmp_path / "a.json", MITII))) == ["m"]
     assert read == [tmp_path / "a.json"]
 
