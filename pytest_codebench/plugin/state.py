@@ -175,4 +175,5 @@ class State:
 
 def is_local(spec: str) -> bool:
     """Whether an xdist worker shares our disk and environment."""
-    return spec.rpartition("*")[2].startswith("popen") and "chdir=" not in spec and "via=" not in spec
+    keys = {part.partition("=")[0] for part in spec.rpartition("*")[2].split("//")}
+    return "popen" in keys and keys.isdisjoint(("chdir", "via"))

@@ -158,6 +158,8 @@ class ControllerSide:
             _lay(files, folder)
             record = with_folder(record, run, folder)
             append_records(run, [record])
+            if record.verdict != "error":  # A plugin that reruns the item sends the same record again.
+                self.state.finished[record.key] = record
             vars(report)["codebench"] = record.model_dump(mode="json")
 
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:

@@ -23,18 +23,20 @@ from ..tasks.suite import Suite
 from .guard import Guard
 from .jobs import HEARTBEAT, Job, described
 
-# In JSON, 5.0 is a whole number too.
-Whole = Annotated[
-    int, BeforeValidator(lambda value: int(value) if isinstance(value, float) and value.is_integer() else value)
-]
+# In JSON, 5.0 is a whole number too. Bounds must come before this, or the OpenAPI page loses them.
+_WHOLE = BeforeValidator(lambda value: int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 class RunRequest(BaseModel, extra="forbid", strict=True):
     suite: str | None = Field(None, description="Default: the first suite.")
     tasks: list[str] | None = Field(None, min_length=1, max_length=2000, description="Default: all.")
-    maxTier: Whole | None = Field(None, ge=0, le=1_000_000)
-    maxIterations: Whole | None = Field(None, ge=1, le=10_000, description="The agent's turns in each task.")
-    timeoutMs: Whole | None = Field(None, ge=1, le=86_400_000, description="The agent's time in each task.")
+    maxTier: Annotated[int, Field(ge=0, le=1_000_000), _WHOLE] | None = None
+    maxIterations: Annotated[int, Field(ge=1, le=10_000), _WHOLE] | None = Field(
+        None, description="The agent's turns in each task."
+    )
+    timeoutMs: Annotated[int, Field(ge=1, le=86_400_000), _WHOLE] | None = Field(
+        None, description="The agent's time in each task."
+    )
     continuous: bool | None = None
     lsp: bool | None = None
 
@@ -196,7 +198,7 @@ def make_app(service: Service, token: str) -> FastAPI:
     router.get("/suites")(service.list_suites)
     router.get("/tasks")(service.list_tasks)
     router.post("/run")(service.run)
-    router.post("/run/stream", response_class=_Events, status_code=200, responses=_STREAM)(service.stream)
+    router.post("/run/stream", response_class=StreamingResponse, status_code=200, responses=_STREAM)(service.stream)
     router.get("/runs")(service.list_runs)
     router.get("/runs/{id}")(service.get_run)
     router.get("/runs/{id}/report", response_class=HTMLResponse)(service.dashboard)

@@ -8,7 +8,7 @@ import xml.etree.ElementTree as ET
 from collections import Counter
 
 import pytest
-from installed_tools import once, run
+from installed_tools import from_conda, once, run
 from model_server import ModelServer, Say, Stall, by_turn, call, error
 
 from pytest_codebench.tasks.shipped import SHIPPED
@@ -90,9 +90,7 @@ def test_a_cap_on_requests_holds_across_workers_and_a_resume(project):
 
 
 def _install_harbor(folder):
-    run(
-        "micromamba", "create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge", "python=3.12", "pip"
-    )
+    from_conda(folder, "python=3.12", "pip")
     run(folder / "bin" / "python", "-m", "pip", "install", "--quiet", "harbor==0.26.0")
 
 

@@ -149,3 +149,26 @@ def test_setup_runs_before_the_agent_and_its_failure_is_an_error(project):
     assert "$ echo made | tee made.txt\nmade\n" in outcome.output
     assert "exited with 3" in outcome.records["bad"]["detail"]
     assert not outcome.file(outcome.records["good"], "changes.diff").exists()
+
+
+RERUN = """
+from _pytest.runner import runtestprotocol
+
+def pytest_runtest_protocol(item, nextitem):
+    runtestprotocol(item, nextitem=item.parent)
+    item._initrequest()
+
+def pytest_configure_node(node):
+    node.config.workers = [*getattr(node.config, "workers", []), node.workerinput]
+
+def pytest_terminal_summary(config):
+    print("remote:", [each["codebench"]["remote"] for each in config.workers])
+"""
+
+
+@pytest.mark.parametrize(("worker", "remote"), [("popen", False), ("popen//chdir=.", True)])
+def test_an_item_that_is_rerun_on_a_worker_has_one_record(project, worker, remote):
+    project.write("conftest.py", RERUN)
+    project.tasks({"verify": "file_exists:a"})
+    outcome = project.pytest("--agent=noop", "--suite=evals", "-d", f"--tx={worker}")
+    assert (outcome.record["verdict"], f"remote: [{remote}]" in outcome.output) == ("fail", True), outcome.output

@@ -1,11 +1,13 @@
 """What `codebench validate` does not prove about the coding suites: their scale, and how exactly they grade."""
 
 import json
+import os
 import re
 import sys
 from itertools import pairwise
 
 import pytest
+from installed_tools import from_conda, once
 
 from pytest_codebench.core.registry import Registry
 from pytest_codebench.tasks import tree
@@ -155,7 +157,10 @@ def create_task(task_id, title, due=None):
     "suite",
     [pytest.param("microcrm", marks=pytest.mark.integration), pytest.param("microcrm-node", marks=pytest.mark.full)],
 )
-def test_the_crm_has_51_points_and_none_is_free(project, suite):
+def test_the_crm_has_51_points_and_none_is_free(project, suite, monkeypatch):
+    if suite == "microcrm-node":
+        node = once("node", lambda folder: from_conda(folder, "nodejs>=22.13"))
+        monkeypatch.setenv("PATH", str(node / "bin"), prepend=os.pathsep)
     outcome = project.pytest("--agent=reference", "--agent=noop", f"--suite={suite}")
     for line in outcome.lines:
         points = CRM_POINTS[line["task"]]

@@ -36,5 +36,9 @@ def from_pip(name, *requirements):
     return once(name, install) / "bin"
 
 
+def from_conda(folder, *packages):
+    run("micromamba", "create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge", *packages)
+
+
 def from_npm(name, package):
     return once(name, lambda folder: run("npm", "install", "--global", f"--prefix={folder}", package)) / "bin"

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
-from installed_tools import from_pip, once, run
+from installed_tools import from_conda, from_pip, once, run
 
 HERE = Path(__file__).parent
 WITH_TOOLS = ("--chat-template-file", HERE / "tools.jinja")
@@ -15,7 +15,7 @@ WITH_TOOLS = ("--chat-template-file", HERE / "tools.jinja")
 
 
 def _install_server(folder):
-    run("micromamba", "create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge", "llama.cpp=*=cpu*")
+    from_conda(folder, "llama.cpp=*=cpu*")
 
 
 def _convert_model(folder):

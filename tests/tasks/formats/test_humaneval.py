@@ -12,6 +12,7 @@ from imported import DOUBLE, jsonl, loaded, tasks
 from pytest_codebench.agents.replay import Replay
 from pytest_codebench.core.config import AgentSettings
 from pytest_codebench.core.errors import UsageError
+from pytest_codebench.tasks.reading import read_rows
 
 HELPED = {
     "task_id": "Sample/1",
@@ -92,7 +93,7 @@ def test_all_164_problems_agree_with_the_original_evaluator(project, tmp_path):
         "reference": (164, 0),
         "noop": (0, 164),
     }
-    bodies = {name: each.row.value["canonical_solution"] for name, each in loaded(problems).items()}
+    bodies = {row.value["task_id"]: row.value["canonical_solution"] for row in read_rows(problems)}
     samples = jsonl(
         project.path / "samples.jsonl",
         *({"task_id": name, "completion": body.replace("0", "1")} for name, body in bodies.items()),
