@@ -15,7 +15,6 @@ from ..tasks.model import Source, Task
 from ..tasks.suite import LoadedTask, Suite
 from ..trial import Trial, run_trial
 from ..verify.base import Evidence, Work
-from ..verify.build import is_open
 from ..verify.expected import check_reference, expected_from
 from ..verify.grading import Grader
 from ..verify.rules import plan_events
@@ -108,7 +107,7 @@ class _Prover:
         task, proof = self.task, self.proof
         untouched = self._evidence(Work())
         if not task.has_reference:
-            opinion_only = is_open(task)
+            opinion_only = untouched.descriptive and not untouched.results
             said = "it is only described, never passed" if opinion_only else "nothing shows that it can be passed"
             (proof.notes if opinion_only else proof.problems).append(f"it has no 'solution' or 'answer': {said}")
             return

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from ..core.config import explain
 from ..core.errors import FileError
 from ..core.record import FORMAT, Planned, Record, TrialKey
-from ..core.storage import locked, write_atomically
+from ..core.storage import locked, write_all, write_atomically
 from ..core.text import decode, digest, slug
 
 RESULTS = "results.jsonl"
@@ -191,8 +191,7 @@ def append_records(path: Path, records: Iterable[Record]) -> None:
             except ValueError:
                 size = file.truncate(len(whole + newline))
         try:
-            while data:
-                data = data[file.write(data) :]
+            write_all(file.fileno(), data)
         except OSError:
             file.truncate(size)
             raise

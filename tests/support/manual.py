@@ -37,6 +37,6 @@ def run_examples(project, page, but=None):
             command = re.sub(r"--base-url=\S+", f"--base-url={server.url}", command)
             done = subprocess.run(command, shell=True, cwd=project.path, env=env, capture_output=True, text=True)
             said = f"{command}\n{done.stdout}{done.stderr}"
-            may_fail = re.search("--agent=(?!reference)|compare|gate", command)
+            may_fail = re.search("--agent=(?!reference)|compare", command) or (page == "ci" and " gate " in command)
             assert done.returncode in ((0, 1) if may_fail else (0,)), said
             assert not re.search(r"(?m)\d+ errors?\b|^Traceback", said), said
