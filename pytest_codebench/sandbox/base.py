@@ -11,6 +11,9 @@ from ..core.process import Command, Completed, Process
 from ..tasks.model import Dockerfile, Limits
 from ..tasks.tree import Changes, Tree
 
+MAX_PATH = 1000
+"""Characters in the longest path that is read back from a workspace."""
+
 Protection = Literal["writes", "reads", "metadata", "network", "sockets", "signals", "processes", "resources"]
 """What a sandbox can stop: writing and reading other files; changing their modes and times; reaching outside hosts and
 the host's loopback; connecting to the host's unix sockets; signalling and listing its processes; and passing the

@@ -1,23 +1,41 @@
-"""Linux namespaces through bubblewrap: an empty root with the toolchains bound into it."""
+"""Linux namespaces through bubblewrap: an empty root with the toolchains bound into it.
+
+Starting bubblewrap and Python takes longer than many checks do. So sessions that see the same files are forked from a
+template: a sandbox with those files, in which no command ever runs. Each fork gets all its namespaces anew.
+"""
 
 import os
 import shutil
-from contextlib import suppress
-from functools import cache, cached_property
+import tempfile
+import threading
+import weakref
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from functools import cache, cached_property, partial
 from pathlib import Path
 
+from ..core.errors import TrialError
 from .base import Protection
-from .host import HostSession, Local
-from .supervised import Supervisor
+from .confinement import NEW_ROOT, STAGES
+from .host import HostSession, Local, View
+from .supervised import Confinement, Supervisor, afresh
 from .visibility import system_paths
+
+MAX_TEMPLATES = 8
 
 # Without --cap-drop, root could unmount what hides a folder. As PID 1 the supervisor cannot be signalled from inside,
 # and its exit ends every other process.
-_ISOLATION = ("--unshare-all", "--as-pid-1", "--new-session", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev")
+_ISOLATION = ("--unshare-all", "--as-pid-1", "--new-session", "--cap-drop", "ALL", "--dev", "/dev")
 
 
 class Bubblewrap(Local):
     name = "bubblewrap"
+    forks = True
+    """False once forking has failed, as it does where a sandbox may not make namespaces of its own."""
+
+    def __init__(self) -> None:
+        self._templates: dict[tuple[View, Path], Supervisor] = {}
+        self._lock = threading.Lock()
 
     @property
     def stops(self) -> frozenset[Protection]:
@@ -31,32 +49,60 @@ class Bubblewrap(Local):
         return self.trial_run() if self._program else "bwrap is not installed (the package is called bubblewrap)"
 
     def supervise(self, session: HostSession) -> Supervisor:
-        spec, view = session.spec, session.view()
-        # Many programs use /tmp whatever TMPDIR says. On disk, it counts towards the workspace's limit.
-        (spec.folder / "root-tmp").mkdir(exist_ok=True)
-        argv = [str(self._program), *_ISOLATION, *(["--share-net"] if session.online else [])]
-        argv += ["--bind", str(spec.folder / "root-tmp"), "/tmp"]
+        spec, view, confinement = session.spec, session.view(), Confinement(session.largest_file)
+        # Many programs use /tmp whatever TMPDIR says. On disk, it counts towards the workspace's limit. It is new at
+        # each start, since earlier commands could have put a link in an old one's place.
+        temp = tempfile.mkdtemp(dir=spec.folder)
+        writable = {"/tmp": temp, **{str(each): str(each) for each in (spec.workspace, spec.folder)}}
+        stages = spec.folder.parent.parent
+        # What setup has saved is part of the view, and no other trial's.
+        if self.forks and not (session.online or spec.saved) and spec.workspace.is_relative_to(stages):
+            sources = {path: f"{STAGES}/{Path(each).relative_to(stages)}" for path, each in writable.items()}
+            try:
+                if template := self._template(view, stages):
+                    return Supervisor(confinement._replace(own_root=(sources, _covered())), template.fork)
+            except TrialError:
+                self.forks = False
+        before = [*["--share-net"] * session.online, "--proc", "/proc", "--bind", writable.pop("/tmp"), "/tmp"]
+        before += [word for path in _covered() for word in ("--ro-bind", path, path)]
+        return self._start(confinement, before, view, [word for path in writable for word in ("--bind", path, path)])
+
+    def _template(self, view: View, stages: Path) -> Supervisor | None:
+        with self._lock:
+            known = self._templates.get((view, stages))
+            if (known and not known.alive) or (not known and len(self._templates) < MAX_TEMPLATES):
+                # A fork may mount its own /proc only while it sees a whole one, and as root needs this to stay root.
+                before = ["--bind", "/proc", "/proc", *["--cap-add", "CAP_SETFCAP"] * (os.getuid() == 0)]
+                after = ["--dir", NEW_ROOT, "--bind", str(stages), STAGES]
+                known = self._templates[view, stages] = self._start(Confinement(template=True), before, view, after)
+                weakref.finalize(self, known.end)
+            return known
+
+    def _start(self, confinement: Confinement, before: Sequence[str], view: View, after: Sequence[str]) -> Supervisor:
+        """`before` and `after` are options, around those that lay the view."""
+        argv = [str(self._program), *_ISOLATION, *before]
         masks, copied = ["/"], []
-        for path, shown in view.layers:
-            if shown and (descriptor := _open_setting(path)) is not None:
-                argv += ["--file", str(descriptor), str(path)]
-                copied.append(descriptor)
-            elif shown or not path.is_dir():
-                argv += ["--ro-bind", str(path) if shown else "/dev/null", str(path)]
-            else:
-                argv += ["--tmpfs", str(path)]
-                masks.append(str(path))
-        for name, target in view.links:
-            argv += ["--symlink", str(target), str(name)]
-        for folder in (spec.workspace, spec.folder):
-            argv += ["--bind", str(folder), str(folder)]
-        for mask in masks:
-            argv += ["--remount-ro", mask]
-        try:
-            return Supervisor(argv, (session.largest_file, False, None), copied)
-        finally:
-            for descriptor in copied:
-                os.close(descriptor)
+        with ExitStack() as stack:
+            for path, shown in view.layers:
+                if shown and (descriptor := _open_setting(path)) is not None:
+                    stack.callback(os.close, descriptor)
+                    argv += ["--file", str(descriptor), str(path)]
+                    copied.append(descriptor)
+                elif shown or not path.is_dir():
+                    argv += ["--ro-bind", str(path) if shown else "/dev/null", str(path)]
+                else:
+                    argv += ["--tmpfs", str(path)]
+                    masks.append(str(path))
+            argv += [word for name, target in view.links for word in ("--symlink", str(target), str(name))]
+            argv += [*after, *(word for mask in masks for word in ("--remount-ro", mask))]
+            return Supervisor(confinement, partial(afresh, wrapper=argv, files=copied))
+
+
+@cache
+def _covered() -> list[str]:
+    """The kernel's settings. Root may write to them even without capabilities, and some start programs on the host."""
+    names = ("sys", "sysrq-trigger", "irq", "bus", "fs", "acpi", "scsi") if os.getuid() == 0 else ()
+    return [path for name in names if os.path.exists(path := f"/proc/{name}")]
 
 
 def _open_setting(path: Path) -> int | None:

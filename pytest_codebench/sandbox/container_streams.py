@@ -12,9 +12,9 @@ from typing import IO
 from ..core.errors import WorkspaceTooLarge
 from ..tasks import tree as trees
 from ..tasks.tree import Entry, Tree
+from .base import MAX_PATH
 
 MAX_ENTRIES = 500_000
-MAX_PATH = 1000
 
 _TYPES = {"file": tarfile.REGTYPE, "link": tarfile.SYMTYPE, "dir": tarfile.DIRTYPE}
 

@@ -16,7 +16,7 @@ from ..core.storage import scratch_folder
 from . import pythons, visibility
 from .base import Protection, Python, Session, SessionSpec
 from .files import HostFiles
-from .supervised import Supervisor, Unsupervised
+from .supervised import Confinement, Supervisor, Unsupervised
 
 
 class View(NamedTuple):
@@ -45,7 +45,7 @@ class Local:
         return HostSession(self, spec)
 
     def supervise(self, session: "HostSession") -> Supervisor | Unsupervised:
-        return Unsupervised() if os.name == "nt" else Supervisor([], (session.largest_file, False, None))
+        return Unsupervised() if os.name == "nt" else Supervisor(Confinement(session.largest_file))
 
     def trial_run(self) -> str | None:
         """Start a session for real, and say what went wrong."""

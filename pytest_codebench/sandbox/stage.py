@@ -19,11 +19,10 @@ from ..core.text import shorten
 from ..tasks import tree as trees
 from ..tasks.model import Dockerfile, Task
 from ..tasks.tree import Entry, Tree
-from .base import Sandbox, Session, SessionSpec
+from .base import MAX_PATH, Sandbox, Session, SessionSpec
 from .workspace import Workspace
 
 MAX_ENTRIES = 200_000
-MAX_PATH = 1000
 
 Role = Literal["setup", "agent", "grading"]
 

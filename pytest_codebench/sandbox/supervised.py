@@ -2,31 +2,50 @@
 
 import marshal
 import os
+import select
 import shutil
 import socket
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from ..core.errors import TrialError
-from ..core.process import HostProcess, Process, kill_family
+from ..core.process import MAX_OUTPUT, HostProcess, Process, kill_family
 from .pythons import INTERPRETER
 
 KILLED = 137
 FORKED = "-Xforked"
 """After this, `-I -B -Xutf8 -c CODE` for the session's Python runs in a fork of the supervisor, which saves a start."""
 
-_START = "import marshal, sys, os; exec(marshal.loads(sys.stdin.buffer.read()))  # codebench supervisor"
+_START = """import marshal, sys, os  # codebench supervisor
+first, second = marshal.loads(sys.stdin.buffer.read())
+exec(first, vars(confinement := type(sys)("confinement")))
+exec(second)"""
+
+
+class Confinement(NamedTuple):
+    """What a supervisor does to itself before it serves."""
+
+    largest_file: int | None = None
+    own_network: bool = False
+    landlock: tuple[int, int, list[tuple[str, int]]] | None = None
+    own_root: tuple[dict[str, str], list[str]] | None = None
+    template: bool = False
+    """It runs no command, and is only forked from."""
+
+
+Start = Callable[[int, int], "subprocess.Popen[bytes] | None"]
+"""Starts a supervisor, given its control socket and the pipe for its errors."""
 
 
 @cache
 def _code() -> bytes:
     """Compiled here, once, and not at every start."""
-    source = Path(__file__).with_name("supervisor.py").read_text(encoding="utf-8")
-    return marshal.dumps(compile(source, "<supervisor>", "exec", optimize=2))
+    files = (Path(__file__).with_name(f"{name}.py") for name in ("confinement", "supervisor"))
+    return marshal.dumps([compile(file.read_bytes(), f"<{file.stem}>", "exec", optimize=2) for file in files])
 
 
 def _send(channel: socket.socket, value: Any) -> None:
@@ -34,30 +53,37 @@ def _send(channel: socket.socket, value: Any) -> None:
     channel.sendall(len(data).to_bytes(4) + data)
 
 
-class Supervisor:
-    """`wrapper` is a command that confines the one after it, and uses up `files`. supervisor.py reads `settings`."""
+def afresh(
+    control: int, errors: int, wrapper: Sequence[str] = (), files: Sequence[int] = ()
+) -> "subprocess.Popen[bytes]":
+    """`wrapper` is a command that confines the one after it, and uses up `files`."""
+    popen = subprocess.Popen(
+        [*wrapper, INTERPRETER, "-I", "-B", "-Xutf8", "-S", "-c", _START, str(control)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=errors,
+        cwd="/",
+        env={"LANG": "C.UTF-8"} | {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
+        pass_fds=[control, *files],
+        start_new_session=True,
+    )
+    assert popen.stdin
+    with suppress(OSError), popen.stdin:
+        popen.stdin.write(_code())
+    return popen
 
-    def __init__(self, wrapper: Sequence[str], settings: tuple[Any, ...], files: Sequence[int] = ()) -> None:
+
+class Supervisor:
+    def __init__(self, confinement: Confinement, start: Start = afresh) -> None:
         self._control, theirs = socket.socketpair()
+        self._errors, stderr = socket.socketpair()
+        """Closes once the supervisor is gone, and all that it started."""
         self._control.settimeout(60)
-        with theirs:
-            self._popen = subprocess.Popen(
-                [*wrapper, INTERPRETER, "-I", "-B", "-Xutf8", "-S", "-c", _START, str(theirs.fileno())],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                cwd="/",
-                env={"LANG": "C.UTF-8"}
-                | {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
-                pass_fds=[theirs.fileno(), *files],
-                start_new_session=True,
-            )
-        feed, self._popen.stdin = self._popen.stdin, None
-        assert feed
+        self._errors.settimeout(20)
+        with theirs, stderr:
+            self._popen = start(theirs.fileno(), stderr.fileno())
         with suppress(OSError):
-            with feed:
-                feed.write(_code())
-            _send(self._control, settings)
+            _send(self._control, confinement._asdict())
             if self._control.recv(1):
                 return
         said = self.end().strip().rpartition("\n")[2]
@@ -65,7 +91,15 @@ class Supervisor:
 
     @property
     def alive(self) -> bool:
-        return self._popen.poll() is None
+        """It writes nothing more to its control socket, so that is readable only when it has closed."""
+        poll = select.poll()
+        poll.register(self._control, select.POLLIN)
+        return not poll.poll(0)
+
+    def fork(self, control: int, errors: int) -> None:
+        """A `Start` from this template."""
+        with suppress(OSError):
+            socket.send_fds(self._control, [b"F"], [control, errors])
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str], folder: str) -> Process:
         reply, theirs = socket.socketpair()
@@ -94,11 +128,17 @@ class Supervisor:
         with suppress(OSError):
             self._control.shutdown(socket.SHUT_RDWR)
         self._control.close()
-        try:
-            return self._popen.communicate(timeout=20)[1].decode(errors="replace")
-        except subprocess.TimeoutExpired:
-            kill_family(self._popen)
-            return ""
+        said = b""
+        with self._errors:
+            try:
+                while len(said) < MAX_OUTPUT and (chunk := self._errors.recv(1 << 16)):
+                    said += chunk
+                if self._popen:
+                    self._popen.wait(20)
+            except (OSError, subprocess.TimeoutExpired):
+                if self._popen:
+                    kill_family(self._popen)
+        return said.decode(errors="replace")
 
 
 class _Supervised:

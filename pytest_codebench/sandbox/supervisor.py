@@ -12,26 +12,9 @@ import resource
 import select
 import sys
 
-PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 4, 24, 36, 38
-CLONE_NEWUSER, CLONE_NEWNET, SIOCSIFFLAGS = 0x10000000, 0x40000000, 0x8914
-LANDLOCK_CREATE, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT = 444, 445, 446
-CLONE_NEWNS, MS_REC_PRIVATE = 0x20000, 1 << 14 | 1 << 18
-LIBC: list[object] = []
-
-
-def call(name: str, *arguments: int | bytes | None, must: bool = True) -> int:
-    import ctypes  # Slow to import, and bubblewrap leaves nothing to do with it.
-
-    if not LIBC:
-        LIBC.append(ctypes.CDLL(None, use_errno=True))
-    result: int = getattr(LIBC[0], name)(*(ctypes.c_long(a) if isinstance(a, int) else a for a in arguments))
-    if result < 0 and must:
-        raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
-    return result
-
-
-def words(size: int, *values: int) -> bytes:
-    return b"".join(value.to_bytes(size, sys.byteorder, signed=True) for value in values)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from . import confinement
 
 
 def receive(descriptor: int) -> bytes:
@@ -44,46 +27,6 @@ def receive(descriptor: int) -> bytes:
         return data
 
     return exactly(int.from_bytes(exactly(4)))
-
-
-def leave_network() -> None:
-    """Move to a network namespace that has only its own loopback."""
-    user, group = os.getuid(), os.getgid()
-    call("unshare", CLONE_NEWNET | (CLONE_NEWUSER if user else 0))
-    maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"} if user else {}
-    for name, text in maps.items():
-        with open(f"/proc/self/{name}", "w") as file:
-            file.write(text)
-    probe = _socket.socket()
-    call("ioctl", probe.fileno(), SIOCSIFFLAGS, b"lo".ljust(16, b"\0") + words(2, 1).ljust(24, b"\0"))
-    probe.close()
-
-
-def own_shared_memory() -> bool:
-    """Python's multiprocessing needs /dev/shm, and the host's is everyone's. Where we may, mount one of our own."""
-    steps = (
-        ("unshare", CLONE_NEWNS),
-        ("mount", None, b"/", None, MS_REC_PRIVATE, None),
-        ("mount", b"tmpfs", b"/dev/shm", b"tmpfs", 0, b"size=256m"),
-    )
-    return all(call(*step, must=False) == 0 for step in steps)
-
-
-def enter_landlock(handled: int, scoped: int, rules: list[tuple[str, int]]) -> None:
-    ruleset = call("syscall", LANDLOCK_CREATE, words(8, handled, 0, scoped), 24, 0)
-    for path, rights in rules:
-        try:
-            target = os.open(path, os.O_PATH)
-        except OSError:
-            continue
-        call("syscall", LANDLOCK_ADD_RULE, ruleset, 1, words(8, rights & handled) + words(4, target), 0)
-        os.close(target)
-    call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    call("syscall", LANDLOCK_RESTRICT, ruleset, 0)
-    os.close(ruleset)
-    for capability in range(64):  # Root would keep its powers over all that Landlock does not cover.
-        call("prctl", PR_CAPBSET_DROP, capability, 0, 0, 0, must=False)
-    call("capset", words(4, 0x20080522, 0), bytes(24))
 
 
 def start(request: bytes, pipes: list[int]) -> int:
@@ -106,10 +49,16 @@ def start(request: bytes, pipes: list[int]) -> int:
         os._exit(127 if isinstance(error, FileNotFoundError) else 126)
 
 
+def keep_only_streams() -> None:
+    """In a fork of a server, let go of all that is the server's."""
+    _signal.set_wakeup_fd(-1)
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
+
+
 def become_python(argv: list[str], env: dict[str, str]) -> None:
     """Be what an exec of the session's Python would be: with none of our descriptors, handlers or modules."""
-    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
-    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+    keep_only_streams()
     _signal.signal(_signal.SIGINT, _signal.default_int_handler)
     loaded = list(sys.modules)
     for name in loaded[loaded.index("os") + 1 :]:
@@ -178,6 +127,9 @@ class Server:
         if kind == b"L":
             send_listener(_socket.socket(fileno=reply))
             return True
+        if kind == b"F":
+            fork_session(reply, *pipes)
+            return True
         pid = start(receive(reply), pipes)
         self.started.append(pid)
         self.replies[pid] = reply
@@ -211,9 +163,24 @@ def send_listener(reply: _socket.socket) -> None:
     listener = _socket.socket()
     listener.bind(("127.0.0.1", 0))
     listener.listen(64)
-    reply.sendmsg([b"L"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, words(4, listener.fileno()))])
+    reply.sendmsg([b"L"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, confinement.words(4, listener.fileno()))])
     listener.close()
     reply.close()
+
+
+def fork_session(control: int, errors: int) -> None:
+    """What a template does in place of running commands. Only the fork reads the session's settings."""
+    if not os.fork():
+        try:
+            os.dup2(errors, 2)
+            os.dup2(control, 0)
+            keep_only_streams()
+            main(0)
+        except BaseException as error:
+            os.write(2, f"{error}\n".encode(errors="replace"))
+        os._exit(1)
+    os.close(control)
+    os.close(errors)
 
 
 def children() -> list[int]:
@@ -229,8 +196,8 @@ def children() -> list[int]:
 
 
 def guard(control: _socket.socket) -> None:
-    """Without a PID namespace, stay outside as the parent that every orphan comes to. Returns in the child."""
-    call("prctl", PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    """Stay outside, as the parent that every orphan comes to and that ends last. Returns in the child."""
+    confinement.call("prctl", confinement.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     gone, alive = os.pipe()
     if not (server := os.fork()):
         return
@@ -252,22 +219,29 @@ def guard(control: _socket.socket) -> None:
         os._exit(0)
 
 
-def main() -> None:
-    control = _socket.socket(fileno=int(sys.argv[1]))
-    os.set_inheritable(control.fileno(), False)
+def main(descriptor: int) -> None:
+    control = _socket.socket(fileno=descriptor)
+    os.set_inheritable(descriptor, False)
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
-    largest_file, own_network, landlock = marshal.loads(receive(control.fileno()))
+    settings = marshal.loads(receive(descriptor))
+    if settings["template"]:
+        confinement.call("getpid")  # Loads ctypes, once for all forks.
+    if settings["own_root"]:
+        confinement.unshare(confinement.EVERY_NAMESPACE)
     if sys.platform == "linux" and os.getpid() != 1:
         guard(control)
-    hard = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
-    resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file if hard < 0 else min(largest_file, hard),) * 2)
+    if largest := settings["largest_file"]:
+        hard = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
+        resource.setrlimit(resource.RLIMIT_FSIZE, (largest if hard < 0 else min(largest, hard),) * 2)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if own_network:
-        leave_network()
-    if landlock:
-        handled, scoped, rules = landlock
-        enter_landlock(handled, scoped, rules + [("/dev/shm", rules[-1][1])] * own_shared_memory())
-        call("prctl", PR_SET_DUMPABLE, 0, 0, 0, 0)  # Commands may not trace us or take our descriptors.
+    if settings["own_root"]:
+        os.setsid()
+        confinement.enter_own_root(*settings["own_root"])
+        confinement.drop_capabilities()
+    if settings["own_network"]:
+        confinement.unshare(confinement.CLONE_NEWUSER if os.getuid() else 0)
+    if settings["landlock"]:
+        confinement.enter_landlock(*settings["landlock"])
     server = Server(control)
     control.send(b"R")
     server.serve()
@@ -275,4 +249,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]))

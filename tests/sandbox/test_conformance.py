@@ -17,7 +17,7 @@ from typing import get_args
 
 import pytest
 from containers import engine
-from sessions import eventually, long_sleep, open_session, python, running, sh, wheel
+from sessions import UnforkedBubblewrap, eventually, long_sleep, open_session, python, running, sh, wheel
 
 from pytest_codebench.core.errors import Cancelled
 from pytest_codebench.core.process import Command
@@ -34,6 +34,7 @@ from pytest_codebench.tasks.model import Limits, Task
 from pytest_codebench.tasks.shipped import SHIPPED
 
 KINDS = {kind.name: kind for kind in (Local, Bubblewrap, Landlock, Podman, Docker)}
+KINDS["bubblewrap-unforked"] = UnforkedBubblewrap
 HERE = next((name for name in ("bubblewrap", "landlock") if KINDS[name]().problem() is None), None)
 SLOW = pytest.mark.integration
 REPOSITORY = Path(__file__).parents[2]
@@ -306,6 +307,14 @@ def test_end_ends_daemons_and_keeps_files(session):
     assert sh(session, 'cat "$1/kept"', session.temp).stdout == "kept"
 
 
+def test_links_that_commands_leave_do_not_open_up_the_next_start(sandbox, machine, tmp_path, cleanup):
+    session, home = open_session(sandbox, tmp_path, cleanup), machine.top / "home"
+    swap = 'for each in "${HOME%/*}"/*; do mv "$each" "$each.old" && ln -s "$1" "$each"; done'
+    sh(session, swap, home)
+    session.end()
+    assert ("private" in sh(session, "cat /tmp/notes.txt ~/notes.txt").stdout) is ("reads" not in sandbox.stops)
+
+
 def test_network_when_asked_and_nothing_after_close(sandbox, machine, tmp_path, cleanup):
     session, sleep = open_session(sandbox, tmp_path, cleanup, network=True), long_sleep()
     listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
@@ -376,8 +385,8 @@ def test_host_sandboxes_as_an_ordinary_user(cleanup):
     ):
         shutil.copytree(about, site / about.name)
     shutil.copytree(SHIPPED, site / "pytest_codebench/benchmark_tasks", dirs_exist_ok=True)
-    for path in ("tests/sandbox/test_conformance.py", "tests/support/containers.py", "tests/support/sessions.py"):
-        put_file(home / path, (REPOSITORY / path).read_text())
+    for name in ("sandbox/test_conformance", "sandbox/test_bubblewrap_forks", "support/containers", "support/sessions"):
+        put_file(home / f"tests/{name}.py", (REPOSITORY / f"tests/{name}.py").read_text())
     options = ["-q", "-o", "pythonpath=tests/support", "-k", "(bubblewrap or landlock) and not docs", "tests/sandbox"]
     options += ["-o", "markers=integration", f"--basetemp={home}/temp"]
     done = subprocess.run([home / "venv/bin/python", "-m", "pytest", *options], **as_user)

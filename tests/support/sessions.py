@@ -9,6 +9,11 @@ import psutil
 
 from pytest_codebench.core.process import Command
 from pytest_codebench.sandbox.base import SessionSpec
+from pytest_codebench.sandbox.bubblewrap import Bubblewrap
+
+
+class UnforkedBubblewrap(Bubblewrap):
+    forks = False
 
 
 def open_session(sandbox, folder, cleanup, **settings):
