@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from ..tasks.discovery import is_ours
 from .options import OPTIONS, dest, given
 
 _TAKE_PATHS = ("--suite", "--run-dir", "--resume", "--baseline", "--mcp")
@@ -33,8 +32,10 @@ def keep_conftests_unloaded(config: pytest.Config, args: list[str]) -> dict[int,
         if "agent" in _typed(args).values() and _moved_rootdir(config, Path(word)):
             config.known_args_namespace.confcutdir = str(config.invocation_params.dir)
     for at, word in enumerate(paths):
-        if (file := Path(word, "task.yaml")).is_file() and is_ours(file):
-            paths[at] = str(file)
+        if (file := Path(word, "task.yaml")).is_file():
+            from ..tasks.discovery import is_ours
+
+            paths[at] = str(file) if is_ours(file) else word
     return strays
 
 

@@ -19,12 +19,10 @@ from ..core.errors import Cancelled
 from ..core.record import TrialKey
 from . import internals
 from .cases import Case
-from .fixtures import CASE
+from .fixtures import CASE, TRIAL_FIXTURES
 from .routing import collected_output, routed_output
 from .running import Running
 from .state import State
-
-_OURS = ("codebench_case", "codebench_task", "codebench_workspace", "codebench_agent", "codebench_verifier")
 
 
 def _obstacle(item: pytest.Function, case: Case) -> str | None:
@@ -32,9 +30,9 @@ def _obstacle(item: pytest.Function, case: Case) -> str | None:
     if case.scripted:
         return "it is a Python test"
     for name, scope, functions in internals.fixtures_of(item):
-        if name not in _OURS and scope != "session":
+        if name not in TRIAL_FIXTURES and scope != "session":
             return f"it uses the {scope}-scoped fixture '{name}'"
-        if name in _OURS[1:] and any(map(inspect.isgeneratorfunction, functions)):
+        if name in TRIAL_FIXTURES and name != "codebench_case" and any(map(inspect.isgeneratorfunction, functions)):
             return f"its fixture '{name}' has a teardown"
     if any(scope == "session" and name in item.callspec.params for name, scope, _ in internals.fixtures_of(item)):
         return "it uses a parametrized session-scoped fixture"

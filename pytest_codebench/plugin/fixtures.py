@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .cases import Case
 
 CASE = pytest.StashKey["Case"]()
+TRIAL_FIXTURES = ("codebench_task", "codebench_workspace", "codebench_agent", "codebench_verifier", "codebench_case")
 
 
 def register(config: pytest.Config) -> None:

@@ -33,6 +33,8 @@ class Progress:
         self.done = self.passed = self.tokens = 0
         self.cost, self.unpriced = 0.0, False
         self.began = self.logged = time.monotonic()
+        self.unlogged: list[str] = []
+        """Lines that wait for a place between two tests."""
         self.reporter: pytest.TerminalReporter | None = None
         self.screen: int | None = None
         self.drawn = False
@@ -77,6 +79,9 @@ class Progress:
             self.done, self.passed = self.done + 1, self.passed + (record["verdict"] == "pass")
             self.cost, self.tokens = self.cost + (usage.cost or 0), self.tokens + (usage.tokens or 0)
             self.unpriced |= usage.cost is None
+            if time.monotonic() - self.logged >= self.LOG_EVERY and self.done < self.planned() and self.screen is None:
+                self.logged = time.monotonic()
+                self.unlogged.append(self.status())
         if record or report.when == "teardown":
             self.started.discard(report.nodeid)
 
@@ -84,13 +89,11 @@ class Progress:
     def pytest_runtest_logfinish(self) -> Generator[None, None, None]:
         with self._aside():
             yield
-        due = time.monotonic() - self.logged >= self.LOG_EVERY and 0 < self.done < self.planned()
-        if due and self.reporter and self.screen is None:
-            self.logged = time.monotonic()
+        while self.unlogged and self.reporter:
             self.reporter.ensure_newline()
             if self.reporter.config.get_terminal_writer().width_of_current_line:
                 self.reporter.line("")
-            self.reporter.line(self.status())
+            self.reporter.line(self.unlogged.pop(0))
 
     @contextmanager
     def _live(self) -> Iterator[None]:

@@ -6,8 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Generator
 from dataclasses import replace
-from functools import cache, lru_cache
-from types import CodeType, FunctionType
+from functools import lru_cache
 from typing import Any
 
 import pytest
@@ -24,30 +23,20 @@ from ..tasks.suite import LoadedTask
 from ..trial import run_trial, unrun
 from ..verify.base import Work
 from .cases import Case
-from .fixtures import CASE
+from .fixtures import CASE, TRIAL_FIXTURES
 from .state import State
+
+_SIGNATURE = inspect.Signature([inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in TRIAL_FIXTURES])
 
 
 def trial_function() -> Callable[..., None]:
     """A fresh function for each task: pytest keeps marks and parameters on it."""
 
-    def trial(
-        codebench_task: Any,
-        codebench_workspace: Any,
-        codebench_agent: Any,
-        codebench_verifier: Any,
-        codebench_case: Any,
-    ) -> None:
-        """Never called: `Running.pytest_pyfunc_call` takes the call. It only names the fixtures."""
+    def trial(**fixtures: Any) -> None:
+        """Never called: `Running.pytest_pyfunc_call` takes the call. Its signature names the fixtures."""
 
-    vars(trial)["__signature__"] = _signature(trial.__code__)
+    vars(trial)["__signature__"] = _SIGNATURE
     return trial
-
-
-@cache
-def _signature(code: CodeType) -> inspect.Signature:
-    """pytest asks for it five times an item."""
-    return inspect.signature(FunctionType(code, {}))
 
 
 def new_sink(case: Case) -> Sink:
@@ -62,8 +51,7 @@ def settle(case: Case, record: Record, sink: Sink | None = None) -> None:
     state = case.state
     record = record.model_copy(update=dict(case.planned))
     case.record = record = with_folder(record, state.folder, sink.folder if sink else None)
-    if record.verdict != "error":
-        state.finished[record.key] = record
+    state.remember([record])
     try:
         if not state.is_remote:
             append_records(state.folder, [record])
@@ -94,10 +82,8 @@ class Running:
 
     def _link(self, loaded: LoadedTask, key: TrialKey) -> Link:
         state = self.state
-        if (
-            key not in state.finished and state.is_worker and not state.is_remote
-        ):  # A worker that crashed may have run it.
-            state.finished |= {each.key: each for each in load_run(state.folder).records if each.verdict != "error"}
+        if key not in state.finished and state.is_worker and not state.is_remote:
+            state.remember(load_run(state.folder).records)  # A worker that crashed may have run it.
         if (record := state.finished.get(key)) is None:
             raise CodebenchError(f"not run: it builds on '{key.task}', which has no result or ended in an error")
         saved = state.folder / (record.folder or "") / "work.zip"

@@ -1,7 +1,7 @@
 """What the parts of the plugin share in one process: the options as checked values, and the run folder."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 from functools import cached_property
@@ -68,10 +68,14 @@ class State:
         self.contestants = self._contestants()
         self.redact = Redactor(name for each in self.contestants for name in each.secret_variables)
         done = map(Record.model_validate, self.handed.get("done", ())) if not self.resumed else self.resumed.records
-        self.finished: dict[TrialKey, Record] = {record.key: record for record in done if record.verdict != "error"}
+        self.finished: dict[TrialKey, Record] = {}
         """Trials that are not to be run again: those of a resumed run, and our own if a plugin reruns their item."""
+        self.remember(done)
         keys = [each.key for each in self.resumed.info.plan] if self.resumed else self.handed.get("planned", ())
         self.planned_before = {TrialKey(*key) for key in keys}
+
+    def remember(self, records: Iterable[Record]) -> None:
+        self.finished.update((record.key, record) for record in records if record.verdict != "error")
 
     def _given(self) -> dict[str, Any]:
         given = options.resolve(self.config)

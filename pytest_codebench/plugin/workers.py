@@ -158,8 +158,7 @@ class ControllerSide:
             _lay(files, folder)
             record = with_folder(record, run, folder)
             append_records(run, [record])
-            if record.verdict != "error":  # A plugin that reruns the item sends the same record again.
-                self.state.finished[record.key] = record
+            self.state.remember([record])  # A plugin that reruns the item sends the same record again.
             vars(report)["codebench"] = record.model_dump(mode="json")
 
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:

@@ -19,8 +19,8 @@ from .base import Evidence, Result, VerifyContext
 from .python_run import hijacks_python, runner_script
 from .trust import restored, test_material
 
-_OWN_CONFIG = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
-_SHARED_CONFIG = {"pyproject.toml": b"[tool.pytest", "tox.ini": b"[pytest]", "setup.cfg": b"[tool:pytest]"}
+OWN_CONFIG = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
+SHARED_CONFIG = {"pyproject.toml": b"[tool.pytest", "tox.ini": b"[pytest]", "setup.cfg": b"[tool:pytest]"}
 _ARGUMENTS = ("--rootdir=.", "--confcutdir=.", "--continue-on-collection-errors", "--maxfail=0", "--tb=short", "-q")
 _BLOCKED = ("randomly", "random_order")  # A verdict may not depend on chance.
 
@@ -46,7 +46,7 @@ class PytestVerifier:
             name = posixpath.basename(path)
             if trees.matches(name, named) and any(trees.under(path, top) for top in self.paths):
                 return True
-            return name in ("conftest.py", *_OWN_CONFIG) or is_test(path) or hijacks_python(path, context)
+            return name in ("conftest.py", *OWN_CONFIG) or is_test(path) or hijacks_python(path, context)
 
         files, config = _with_config(restored(context, untrusted), context.original, self.paths)
         workspace = context.open(files)
@@ -117,7 +117,7 @@ def _tampering(said: dict[str, list[Any]], results: list[tuple[str, Result]]) ->
 def _python_files(original: Tree) -> list[str]:
     """The names that the task's configuration gives its test files."""
     texts = (
-        original[name].read().decode(errors="replace") for name in (*_OWN_CONFIG, *_SHARED_CONFIG) if name in original
+        original[name].read().decode(errors="replace") for name in (*OWN_CONFIG, *SHARED_CONFIG) if name in original
     )
     values = (value for text in texts for value in re.findall(r"(?m)^python_files\s*=(.*(?:\n[ \t].*)*)", text))
     return [glob for value in values for glob in re.findall(r"[\w*?.-]+\.py", value) if glob != "*.py"]
@@ -128,10 +128,10 @@ def _with_config(files: Tree, original: Tree, paths: list[str]) -> tuple[Tree, s
     that file stays as it is, and pytest gets a copy."""
     first = paths[0].partition("::")[0]
     for folder in (first, *trees.parents(first), ""):
-        for name in (*_OWN_CONFIG, *_SHARED_CONFIG):
+        for name in (*OWN_CONFIG, *SHARED_CONFIG):
             path = posixpath.normpath(posixpath.join(folder, name))
             entry = original.get(path)
-            if entry and entry.kind == "file" and _SHARED_CONFIG.get(name, b"") in entry.read():
+            if entry and entry.kind == "file" and SHARED_CONFIG.get(name, b"") in entry.read():
                 if not entry.same(files.get(path)):
                     path = posixpath.join(folder, f".original-{name}")
                 return trees.merge(files, {path: entry}), path

@@ -3,8 +3,6 @@
 import json
 import posixpath
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
@@ -19,18 +17,10 @@ from ...tasks.model import Inside
 from .. import trust
 from ..base import Evidence, Result, VerifyContext
 from ..foreign import MAX_REPORT, ending, log_of, new_name
-from ..python_run import hijacks_python
+from ..pytest_run import OWN_CONFIG, SHARED_CONFIG
+from ..python_run import hijacks_python, runner_script
 
-_CONFIG = (
-    "conftest.py",
-    "pytest.ini",
-    ".pytest.ini",
-    "pytest.toml",
-    ".pytest.toml",
-    "pyproject.toml",
-    "setup.cfg",
-    "tox.ini",
-)
+_CONFIG = ("conftest.py", *OWN_CONFIG, *SHARED_CONFIG)
 _START = (
     f'python={IMAGE_PYTHON}; [ -x "$python" ] && PATH=${{python%/*}}:$PATH || python=$0; exec "$python" -I -B -c "$1"'
 )
@@ -45,11 +35,6 @@ class _Settings(Strict, frozen=True):
     runner: Literal["pytest", "django", "functions"]
     files: Many[Inside] = Field(min_length=1)
     tests: Many[str]
-
-
-@cache
-def _script() -> str:
-    return Path(__file__).with_name("swebench_main.py").read_text(encoding="utf-8")
 
 
 class SweBenchVerifier:
@@ -69,7 +54,7 @@ class SweBenchVerifier:
         python = workspace.session.python
         job = {"runner": settings.runner, "files": [*settings.files, path], "fallback_sites": python.fallback_sites}
         done = workspace.run(
-            ["sh", "-c", _START, python.executable, _script()],
+            ["sh", "-c", _START, python.executable, runner_script("swebench_main.py")],
             seconds=context.seconds,
             stdin=json.dumps({**job, "word": word}),
             max_output=MAX_REPORT,
