@@ -8,8 +8,9 @@ PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 
 CLONE_NEWNS, CLONE_NEWUSER, CLONE_NEWNET = 0x20000, 0x10000000, 0x40000000
 EVERY_NAMESPACE = CLONE_NEWNS | 0x7E000000  # And cgroup, host name, IPC, user, PID and network.
 READ_ONLY, NO_SUID, NO_DEV, NO_EXEC, REMOUNT, BIND, RECURSIVE, PRIVATE = 1, 2, 4, 8, 32, 1 << 12, 1 << 14, 1 << 18
-LANDLOCK_CREATE, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT = 444, 445, 446
-SIOCSIFFLAGS, MNT_DETACH = 0x8914, 2
+CLONE3, LANDLOCK_CREATE, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT = 435, 444, 445, 446
+SIOCSIFFLAGS, MNT_DETACH, SIGCHLD = 0x8914, 2, 17
+USER, GROUP = os.getuid(), os.getgid()
 NEW_ROOT, STAGES = "/.new-root", "/.stages"
 """In a template: an empty folder, and the host folder that holds the folders of all its sessions."""
 _FRESH = {
@@ -40,14 +41,26 @@ def mount(source: str, target: str, flags: int, options: str = "") -> None:
     call("mount", os.fsencode(source), os.fsencode(target), os.fsencode(source), flags, options.encode())
 
 
-def unshare(namespaces: int) -> None:
-    """Move to new namespaces, among them a network that has only its own loopback."""
-    user, group = os.getuid(), os.getgid()
-    call("unshare", namespaces | CLONE_NEWNET)
-    maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
-    for name, text in maps.items() if namespaces & CLONE_NEWUSER else ():
+def fork_apart() -> int:
+    """Like fork, but the child is the first process of new namespaces of every kind."""
+    return call("syscall", CLONE3, words(8, EVERY_NAMESPACE, 0, 0, 0, SIGCHLD, 0, 0, 0), 64)
+
+
+def leave_network() -> None:
+    call("unshare", CLONE_NEWNET | (CLONE_NEWUSER if USER else 0))
+    if USER:
+        keep_ids()
+    start_loopback()
+
+
+def keep_ids() -> None:
+    """In a new user namespace, be who we were."""
+    for name, text in {"setgroups": "deny", "uid_map": f"{USER} {USER} 1", "gid_map": f"{GROUP} {GROUP} 1"}.items():
         with open(f"/proc/self/{name}", "wb", 0) as file:
             file.write(text.encode())
+
+
+def start_loopback() -> None:
     probe = _socket.socket()
     call("ioctl", probe.fileno(), SIOCSIFFLAGS, b"lo".ljust(16, b"\0") + words(2, 1).ljust(24, b"\0"))
     probe.close()
@@ -61,8 +74,8 @@ def drop_capabilities() -> None:
     call("capset", words(4, 0x20080522, 0), bytes(24))
 
 
-def enter_own_root(writable: dict[str, str], covered: list[str]) -> None:
-    """Leave a template's root for one with the same files, a session's own folders, and nothing of other sessions.
+def leave_template(writable: dict[str, str], covered: list[str]) -> None:
+    """After `fork_apart`, move to a root with the same files, a session's own folders, and nothing of other sessions.
 
     `writable` gives the folder to bind at each path, and `covered` the parts of /proc to make read-only. The kernel
     has locked the template's mounts, so nothing here can make one writable or show what one hides.
@@ -87,6 +100,9 @@ def enter_own_root(writable: dict[str, str], covered: list[str]) -> None:
             (os.mkdir if os.path.isdir(path) else os.mknod)(target)
             mount(path, target, BIND | RECURSIVE)
 
+    os.setsid()
+    keep_ids()
+    start_loopback()
     mount("tmpfs", NEW_ROOT, NO_SUID | NO_DEV, "mode=755")
     lay("")
     os.chdir(NEW_ROOT)
@@ -97,6 +113,7 @@ def enter_own_root(writable: dict[str, str], covered: list[str]) -> None:
     call("pivot_root", b".", b".")
     call("umount2", b".", MNT_DETACH)
     os.chdir("/")
+    drop_capabilities()
 
 
 def own_shared_memory() -> bool:

@@ -97,9 +97,9 @@ class Supervisor:
         return not poll.poll(0)
 
     def fork(self, control: int, errors: int) -> None:
-        """A `Start` from this template."""
+        """A `Start` from this template. It keeps `errors` open until the fork is gone, and kills that if we hang up."""
         with suppress(OSError):
-            socket.send_fds(self._control, [b"F"], [control, errors])
+            socket.send_fds(self._control, [b"F"], [errors, control])
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str], folder: str) -> Process:
         reply, theirs = socket.socketpair()

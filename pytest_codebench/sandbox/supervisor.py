@@ -127,10 +127,7 @@ class Server:
         if kind == b"L":
             send_listener(_socket.socket(fileno=reply))
             return True
-        if kind == b"F":
-            fork_session(reply, *pipes)
-            return True
-        pid = start(receive(reply), pipes)
+        pid = fork_session(*pipes) if kind == b"F" else start(receive(reply), pipes)
         self.started.append(pid)
         self.replies[pid] = reply
         self.poll.register(reply, select.POLLIN)
@@ -168,19 +165,17 @@ def send_listener(reply: _socket.socket) -> None:
     reply.close()
 
 
-def fork_session(control: int, errors: int) -> None:
-    """What a template does in place of running commands. Only the fork reads the session's settings."""
-    if not os.fork():
-        try:
-            os.dup2(errors, 2)
-            os.dup2(control, 0)
-            keep_only_streams()
-            main(0)
-        except BaseException as error:
-            os.write(2, f"{error}\n".encode(errors="replace"))
+def fork_session(control: int) -> int:
+    """What a template does in place of starting a command. Only the fork reads the session's settings."""
+    if pid := confinement.fork_apart():
+        return pid
+    try:
+        os.dup2(1, 2)
+        os.dup2(control, 0)
+        keep_only_streams()
+        main(0)
+    finally:
         os._exit(1)
-    os.close(control)
-    os.close(errors)
 
 
 def children() -> list[int]:
@@ -196,7 +191,7 @@ def children() -> list[int]:
 
 
 def guard(control: _socket.socket) -> None:
-    """Stay outside, as the parent that every orphan comes to and that ends last. Returns in the child."""
+    """Without a PID namespace, stay outside as the parent that every orphan comes to. Returns in the child."""
     confinement.call("prctl", confinement.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     gone, alive = os.pipe()
     if not (server := os.fork()):
@@ -224,10 +219,9 @@ def main(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     settings = marshal.loads(receive(descriptor))
-    if settings["template"]:
-        confinement.call("getpid")  # Loads ctypes, once for all forks.
-    if settings["own_root"]:
-        confinement.unshare(confinement.EVERY_NAMESPACE)
+    if settings["template"]:  # The first use of ctypes and of the compiler is slow, so have it before the forks.
+        confinement.call("getpid")
+        compile("", "", "exec")
     if sys.platform == "linux" and os.getpid() != 1:
         guard(control)
     if largest := settings["largest_file"]:
@@ -235,11 +229,9 @@ def main(descriptor: int) -> None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest if hard < 0 else min(largest, hard),) * 2)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if settings["own_root"]:
-        os.setsid()
-        confinement.enter_own_root(*settings["own_root"])
-        confinement.drop_capabilities()
+        confinement.leave_template(*settings["own_root"])
     if settings["own_network"]:
-        confinement.unshare(confinement.CLONE_NEWUSER if os.getuid() else 0)
+        confinement.leave_network()
     if settings["landlock"]:
         confinement.enter_landlock(*settings["landlock"])
     server = Server(control)

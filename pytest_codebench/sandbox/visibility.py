@@ -4,7 +4,7 @@ import glob
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from ..core.text import without_login
@@ -99,16 +99,9 @@ def shipped_copies(roots: tuple[Path, ...]) -> tuple[Path, ...]:
     """Our own suites hold their solutions, in every environment that we are installed in."""
     below = "lib*/python*/*-packages/pytest_codebench/benchmark_tasks"
     patterns = (below, f"*/{below}", f"versions/*/{below}", f"envs/*/{below}", below.partition("/")[2])
-    return (
-        SHIPPED,
-        *(
-            found
-            for root in roots
-            if root.parts[1:2] not in (("etc",), ("sys",))
-            for p in patterns
-            for found in root.glob(p)
-        ),
-    )
+    tops = {real(root) for root in roots if root.parts[1:2] not in (("etc",), ("sys",))}
+    find = partial(glob.glob, include_hidden=True)
+    return (SHIPPED, *(top / name for top in sorted(tops) for each in patterns for name in find(each, root_dir=top)))
 
 
 def _tool_homes() -> dict[str, str]:
