@@ -1,12 +1,14 @@
 """--concurrency: trials run ahead in threads, and each item takes its ordinary turn once its record is there.
 
 pytest's fixtures and reports stay on the main thread, one item at a time. An item is first set up in silence, so skip
-marks and overridden fixtures decide whether and how its trial starts.
+marks and overridden fixtures decide whether and how its trial starts. That is done ahead of time, so a thread that
+has finished one trial need not wait for the main thread to start its next.
 """
 
 import inspect
 import queue
 import threading
+import time
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -43,6 +45,9 @@ class Concurrency:
     def __init__(self, state: State, running: Running) -> None:
         self.state, self.running = state, running
         self.active: dict[TrialKey, pytest.Function] = {}
+        """Items that have been set up and not yet reported."""
+        self._threads = self._seen = 0
+        self._ready: queue.SimpleQueue[tuple[Case, TrialSpec] | None] = queue.SimpleQueue()
         self._done: queue.SimpleQueue[Case] = queue.SimpleQueue()
         self._pending: deque[pytest.Item] = deque()
         self._held_back: dict[TrialKey, list[pytest.Item]] = {}
@@ -57,8 +62,8 @@ class Concurrency:
         self._pending.extend(session.items)
         with routed_output(session.config), self._ending_trials():
             while (self._pending or self.active) and not (session.shouldfail or session.shouldstop):
-                # With -x, a finished failure must be seen before anything else starts.
-                if (session.config.option.maxfail and not self._done.empty()) or not self._advance():
+                self._give_way()
+                if not self._done.empty() or not self._advance():
                     with suppress(queue.Empty):
                         self._report(self._done.get(timeout=0.2))
         if session.shouldfail:
@@ -66,6 +71,13 @@ class Concurrency:
         if session.shouldstop:
             raise session.Interrupted(session.shouldstop)
         return True
+
+    def _give_way(self) -> None:
+        """Trials that began together end together. Their successors need the interpreter more than reports do."""
+        while self._ready.qsize() > 2 and (ended := self._done.qsize()) > self._seen:
+            self._seen = ended
+            time.sleep(0.1)
+        self._seen = self._done.qsize()
 
     @contextmanager
     def _ending_trials(self) -> Iterator[None]:
@@ -79,11 +91,17 @@ class Concurrency:
             with suppress(queue.Empty):
                 while self.active:
                     self._report(self._done.get(timeout=30))
+            for _ in range(self._threads):
+                self._ready.put(None)
+
+    def under_way(self) -> int:
+        return max(0, min(len(self.active) - self._done.qsize(), self.state.options.concurrency))
 
     def _advance(self) -> bool:
         """Take one step with the next item. False if that has to wait for a running trial."""
-        most = self.state.options.concurrency  # A finished trial's place is filled before it is reported.
-        if not self._pending or len(self.active) - min(self._done.qsize(), most) >= most:
+        # With -x, a failure must be seen before another trial starts, so none may stand ready.
+        most = self.state.options.concurrency * (1 if self.state.config.option.maxfail else 2)
+        if not self._pending or len(self.active) >= most:
             return False
         item = self._pending[0]
         case = item.stash.get(CASE, None)
@@ -117,10 +135,21 @@ class Concurrency:
         finally:
             self.state.rehearsing = False
         self.active[case.planned.key] = item
-        if specs:
-            threading.Thread(target=self._run, args=(case, specs[0]), name=item.nodeid, daemon=True).start()
-        else:
+        if not specs:
             self._done.put(case)
+            return
+        self._ready.put((case, specs[0]))
+        if self._threads < self.state.options.concurrency:
+            self._threads += 1
+            threading.Thread(target=self._work, daemon=True).start()
+
+    def _work(self) -> None:
+        while ready := self._ready.get():
+            if not self.running.cancel.is_set():
+                self._run(*ready)
+            if self.state.unwritable:  # What another trial spends would be lost.
+                self.running.cancel.set()
+            self._done.put(ready[0])
 
     def _run(self, case: Case, spec: TrialSpec) -> None:
         try:
@@ -131,8 +160,6 @@ class Concurrency:
             pass
         except BaseException as error:
             case.ran_ahead, case.fault = True, error
-        finally:
-            self._done.put(case)
 
     def _report(self, case: Case) -> None:
         item = self.active.pop(case.planned.key)

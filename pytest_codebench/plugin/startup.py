@@ -30,7 +30,7 @@ def start(config: pytest.Config) -> None:
                 from .concurrency import Concurrency
 
                 plugins.append(concurrency := Concurrency(state, running))
-            plugins.append(Progress(recording.to_do, (lambda: len(concurrency.active)) if concurrency else None))
+            plugins.append(Progress(recording.to_do, concurrency.under_way if concurrency else None))
             if config.getoption("htmlpath", None):
                 from .html import HtmlColumns
 

@@ -98,6 +98,17 @@ def test_the_first_failure_ends_running_trials_and_starts_no_more(project):
     assert started(project) == ["bad", "slow"]
 
 
+def test_no_more_than_n_trials_run_at_once_and_ctrl_c_starts_none_of_those_that_stand_ready(project):
+    project.write("mine.py", AGENT)
+    project.tasks(*({"id": name, "prompt": "stall", "verify": "exit_0"} for name in "abcdefg"))
+    project.write("conftest.py", "def pytest_runtest_setup(item): open(f'ready-{item.name[0]}', 'w').close()")
+    process = project.start(*RUN)
+    wait_until(lambda: (project.path / "ready-f").exists() and len(started(project)) >= 3)
+    process.send_signal(signal.SIGINT)
+    process.communicate(timeout=60)
+    assert (process.returncode, started(project)) == (2, ["a", "b", "c"])
+
+
 def test_ctrl_c_keeps_the_results_that_finished_behind_a_slow_trial(project):
     project.write("mine.py", AGENT)
     project.tasks(
