@@ -46,6 +46,8 @@ class Settings:
 
     def limits(self, task: Task) -> Limits:
         own, factor = task.limits, self.time_factor
+        if (self.max_turns, self.agent_timeout, factor) == (None, None, 1):
+            return own
         seconds = {"seconds": self.agent_timeout or own.seconds}
         seconds |= {"verify_seconds": own.verify_seconds, "setup_seconds": own.setup_seconds}
         scaled = {name: value * factor for name, value in seconds.items()}
@@ -66,6 +68,7 @@ class Bench:
     """The project, the suites and the run folder. The home folder and our cache are always hidden."""
     judge: AgentSettings | None = None
     cores: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(core_count()))
+    _cache: Path = field(default_factory=cache_home)
     _known: dict[object, object] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -85,7 +88,7 @@ class Bench:
 
     def stage(self, task: Task, suite: Suite, cancel: threading.Event, access: Access | None = None) -> Stage:
         outside = {path for path in task.local_paths() if not path.is_relative_to(suite.folder)}
-        hidden = (*self.hidden, cache_home(), suite.folder, *sorted(outside))
+        hidden = (*self.hidden, self._cache, suite.folder, *sorted(outside))
         return Stage(self.sandbox_for(task), task, hidden, cancel, access)
 
     def versions(self, stage: Stage, verifier: Verifier) -> list[str]:

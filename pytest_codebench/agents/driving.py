@@ -35,7 +35,7 @@ def drive(agent: Agent, context: AgentContext, cancel: threading.Event) -> Agent
                 raise Cancelled
             if context.clock.remaining < -GRACE:
                 return AgentResult(stop="timeout")
-            thread.join(0.1)
+            thread.join(0.4)
     finally:
         context.cancel.set()
     if isinstance(outcome[0], BaseException):

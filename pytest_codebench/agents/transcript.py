@@ -27,6 +27,7 @@ class Transcript:
         self._agent, self._model = agent, model
         self._encoded: dict[int, str] = {}
         """Steps as saved, by id, so that a long transcript is not encoded again at every turn."""
+        self._saved: object = None
         self._lock = threading.RLock()
 
     def system(self, text: str) -> None:
@@ -84,9 +85,9 @@ class Transcript:
                         return
 
     def save(self) -> None:
-        if self.sink.folder is None:
-            return
         with self._lock:
+            if self.sink.folder is None or self._saved == (now := (len(self.steps), len(self.events), self.version)):
+                return
             agent = {"name": self._agent, "version": self.version or "unknown", "model_name": self._model}
             totals = {f"total_{key}": value for key, value in _metrics(self.usage).items() if key != "extra"}
             head = {
@@ -98,6 +99,7 @@ class Transcript:
             self._encoded |= {s["step_id"]: self._encode(s) for s in self.steps if s["step_id"] not in self._encoded}
             steps = ",\n".join(self._encoded[step["step_id"]] for step in self.steps)
             self.sink.write("trajectory.json", f'{self._encode(head)[:-1]}, "steps": [\n{steps}\n]}}\n')
+            self._saved = now
 
     def _encode(self, value: dict[str, Any]) -> str:
         return json.dumps(self.sink.redact.deep(value), ensure_ascii=False)

@@ -37,9 +37,7 @@ class Regrading:
         saved = self.run.file(old, "work.zip")
         if why := self._obstacle(old, saved):
             _copy(self._files(old), folder)
-            return with_folder(
-                old.model_copy(update={"notes": (*old.notes, f"not regraded: {why}")}), self.output, folder
-            )
+            return with_folder(old, folder, notes=(*old.notes, f"not regraded: {why}"))
         assert saved
         *earlier, loaded = self._chains[old.suite][old.task]
         links = tuple(
@@ -49,11 +47,7 @@ class Regrading:
         spec = TrialSpec(self.bench, self.suites[old.suite], loaded, contestant, old.attempt, old.variant, links)
         new = run_trial(replace(spec, saved=load_work(saved)), self.cancel, Sink(folder))
         _copy((file for file in self._files(old) if file.name in ("trajectory.json", "agent.log")), folder)
-        return with_folder(
-            old.model_copy(update={name: getattr(new, name) for name in _FROM_GRADING | _FROM_TASK}),
-            self.output,
-            folder,
-        )
+        return with_folder(old, folder, **{name: getattr(new, name) for name in _FROM_GRADING | _FROM_TASK})
 
     def _obstacle(self, old: Record, saved: Path | None) -> str | None:
         if old.task not in self._chains.get(old.suite, ()):

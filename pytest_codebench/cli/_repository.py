@@ -64,7 +64,7 @@ def run_once(command: str, repository: Path, task: Task, contestant: Contestant,
     info = new_run_info(folder.name, {}, [redact.deep(contestant.settings.public())], {})
     create_run(folder, info.model_copy(update={"plan": (redact.model(spec.planned()),)}))
     sink = Sink(new_trial_folder(folder, spec.planned().key), redact)
-    record = with_folder(run_trial(spec, threading.Event(), sink), folder, sink.folder)
+    record = with_folder(run_trial(spec, threading.Event(), sink), sink.folder)
     append_records(folder, [record])
     return record
 

@@ -58,7 +58,7 @@ class Planned(BaseModel, frozen=True, allow_inf_nan=False):
         return TrialKey(self.suite, self.task, self.agent, self.model, self.variant, self.attempt)
 
     def ended(self, verdict: Verdict, reason: str | None, **fields: Any) -> "Record":
-        return Record(**{**dict(self), **fields}, verdict=verdict, reason=reason)
+        return Record(**{**vars(self), **fields}, verdict=verdict, reason=reason)
 
 
 class Tally(BaseModel, frozen=True):

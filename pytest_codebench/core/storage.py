@@ -8,6 +8,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from io import FileIO
 from pathlib import Path
 
 from .errors import TrialError
@@ -42,9 +43,9 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 @contextmanager
-def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
+def locked(path: Path, *, wait: bool = True) -> Iterator[FileIO]:
     """Exclude other threads and processes. The lock ends with its holder. Without `wait`, OSError means it is taken."""
-    with path.open("ab") as file:
+    with FileIO(path, "a+") as file:
         if sys.platform == "win32":
             import msvcrt
 
@@ -60,7 +61,7 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
             import fcntl
 
             fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        yield
+        yield file
 
 
 def remove_tree(folder: str | Path) -> None:

@@ -75,7 +75,7 @@ class Progress:
         with self._aside():
             yield
         if record := getattr(report, "codebench", None):
-            usage = Usage.model_validate(record.get("usage", {}))
+            usage = Usage(**record["usage"])
             self.done, self.passed = self.done + 1, self.passed + (record["verdict"] == "pass")
             self.cost, self.tokens = self.cost + (usage.cost or 0), self.tokens + (usage.tokens or 0)
             self.unpriced |= usage.cost is None

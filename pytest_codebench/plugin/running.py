@@ -49,8 +49,7 @@ def new_sink(case: Case) -> Sink:
 def settle(case: Case, record: Record, sink: Sink | None = None) -> None:
     """Put the record on disk at once, from whichever process or thread made it."""
     state = case.state
-    record = record.model_copy(update=dict(case.planned))
-    case.record = record = with_folder(record, state.folder, sink.folder if sink else None)
+    case.record = record = with_folder(record, sink.folder if sink else None, **vars(case.planned))
     state.remember([record])
     try:
         if not state.is_remote:
@@ -169,10 +168,10 @@ def failure_text(record: Record) -> str:
 
 def describe(report: pytest.TestReport, record: Record) -> None:
     """Only JSON-safe values, which xdist can send."""
-    vars(report)["codebench"] = record.model_dump(mode="json")
-    usage = {f"{name}_tokens" if name != "cost" else name: value for name, value in record.usage}
+    vars(report)["codebench"] = whole = record.model_dump(mode="json")
+    usage = {f"{name}_tokens" if name != "cost" else name: value for name, value in whole["usage"].items()}
     tests = {"tests_passed": record.tests.passed, "tests_total": record.tests.total}
-    said = record.model_dump(include={"verdict", "reason", "score", "agent", "model", "stop", "turns", "sandbox"})
+    said = {name: whole[name] for name in ("agent", "model", "verdict", "reason", "score", "stop", "turns", "sandbox")}
     ours = {name: _property(name, str(value)) for name, value in (said | tests | usage).items() if value is not None}
     report.user_properties = [*(each for each in report.user_properties if each[0] not in ours), *ours.values()]
 

@@ -156,7 +156,7 @@ class ControllerSide:
         if record.key not in self.state.finished:
             folder = new_trial_folder(run, record.key)
             _lay(files, folder)
-            record = with_folder(record, run, folder)
+            record = with_folder(record, folder)
             append_records(run, [record])
             self.state.remember([record])  # A plugin that reruns the item sends the same record again.
             vars(report)["codebench"] = record.model_dump(mode="json")

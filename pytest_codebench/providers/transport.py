@@ -27,10 +27,11 @@ class OutOfTime(CodebenchError):
 
 
 @cache
-def _trusted() -> ssl.SSLContext:
+def _tls(*, needed: bool) -> ssl.SSLContext:
+    """Loading the certificates takes longer than many trials do."""
     import httpx
 
-    return httpx.create_ssl_context()
+    return httpx.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 class _Line:
@@ -39,8 +40,7 @@ class _Line:
     def __init__(self, endpoint: Endpoint) -> None:
         import httpx
 
-        plain = endpoint.loopback and endpoint.parts.scheme == "http"
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else _trusted()
+        context = _tls(needed=not endpoint.loopback or endpoint.parts.scheme != "http")
         timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
         self.client = httpx.Client(verify=context, trust_env=not endpoint.loopback, timeout=timeout)
         self.socket: socket.socket | None = None
@@ -144,8 +144,8 @@ def _watch(line: _Line, clock: Clock, patience: float) -> None:
         while not line.done.wait(0.25):
             if clock.cancel.is_set():
                 raise Cancelled
-            if line.body[-20:].rstrip().endswith(b"\ndata: [DONE]"):  # Some servers then leave the stream open.
-                return
+            if time.monotonic() - line.heard > 0.2 and line.body[-20:].rstrip().endswith(b"\ndata: [DONE]"):
+                return  # Some servers then leave the stream open.
             if overdue is None and clock.remaining <= 0:
                 overdue = time.monotonic()
                 overtime.enter_context(clock.paused())

@@ -141,21 +141,21 @@ def trial_folder(key: TrialKey) -> str:
 
 def new_trial_folder(run: Path, key: TrialKey) -> Path:
     """Not made yet. A trial that is run again gets another, so the evidence of its earlier try stays."""
-    path, count = run / trial_folder(key), 1
-    while path.exists():
-        count += 1
-        path = run / f"{trial_folder(key)}-{count}"
-    return path
+    first = name = f"{run}/{trial_folder(key)}"
+    count = 1
+    while os.access(name, os.F_OK):
+        name = f"{first}-{(count := count + 1)}"
+    return Path(name)
 
 
 def new_run_name() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
 
 
-def with_folder(record: Record, run: Path, folder: Path | None) -> Record:
-    return record.model_copy(
-        update={"folder": folder.relative_to(run).as_posix() if folder and folder.exists() else None}
-    )
+def with_folder(record: Record, folder: Path | None, **fields: Any) -> Record:
+    """`folder` is from `new_trial_folder`."""
+    name = f"trials/{folder.name}" if folder and os.access(folder, os.F_OK) else None
+    return record.model_copy(update={**fields, "folder": name})
 
 
 def create_run(path: Path, info: RunInfo) -> None:
@@ -181,7 +181,7 @@ def append_records(path: Path, records: Iterable[Record]) -> None:
     """Add whole lines or nothing, after mending a torn end."""
     # ASCII only: a tear cannot split a character, and no reader finds a line break inside a line.
     data = "".join(json.dumps(record.model_dump(mode="json")) + "\n" for record in records).encode()
-    with locked(path / RESULTS), (path / RESULTS).open("a+b", buffering=0) as file:
+    with locked(path / RESULTS) as file:
         if (size := file.seek(0, os.SEEK_END)) and (file.seek(size - 1), file.read(1))[1] != b"\n":
             file.seek(0)
             whole, newline, last = file.readall().rpartition(b"\n")

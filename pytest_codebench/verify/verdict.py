@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ..core.record import Tally, Verdict
 from .base import Evidence, Outcome, Result
@@ -17,7 +17,7 @@ _RULES = ("rule", "output")
 class Facts(BaseModel, frozen=True):
     """All that a verdict is made from: a trial's evidence.json."""
 
-    evidence: Evidence = Evidence()
+    evidence: Evidence = Field(default_factory=Evidence)
     expected: tuple[str, ...] | None = None
     """The tests that pass with the reference. None if there is none: then both runs together say what exists."""
     targets: tuple[str, ...] | None = None
