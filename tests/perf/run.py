@@ -25,14 +25,14 @@ sys.path.insert(0, str(HERE.parent / "support"))
 from model_server import ModelServer, Say  # noqa: E402
 
 
-def measure(argv, folder, wanted):
-    """Seconds, and the peak of the whole process tree's memory in MB (shared pages counted once)."""
+def measure(argv, folder, wanted, *, memory=False):
+    """Seconds, or the peak of the process tree's memory in MB (shared pages counted once). Watching that takes time."""
     env = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
     env |= {"HOME": str(folder), "LOCAL_API_KEY": "dummy"}
     peak, ended = [0], threading.Event()
 
     def watch():
-        while not ended.wait(0.25):
+        while memory and not ended.wait(0.25):
             with suppress(psutil.Error):
                 peak.append(sum(each.memory_full_info().pss for each in [top, *top.children(recursive=True)]))
 
@@ -47,8 +47,10 @@ def measure(argv, folder, wanted):
         output.seek(0)
         if wanted not in (said := output.read()):
             sys.exit(f"{argv} did not print {wanted!r}:\n{said[-3000:]}")
+    if memory:
+        return max(peak) / 2**20
     # A script that times only part of itself says so.
-    return float(said.partition("seconds=")[2].split()[0]) if "seconds=" in said else seconds, max(peak) / 2**20
+    return float(said.partition("seconds=")[2].split()[0]) if "seconds=" in said else seconds
 
 
 def ours(count, *options):
@@ -105,7 +107,7 @@ def files(folder, options):
 
 
 def graded(folder, options):
-    """200 small tasks graded by pytest, one at a time, with the expected ids cached."""
+    """200 small tasks graded by pytest, one at a time, with the expected ids cached by the first round."""
     tests = {"files": {"test_calc.py": "from calc import X\ndef test_x(): assert X >= 0\n"}}
     tasks = (
         {
@@ -117,9 +119,10 @@ def graded(folder, options):
         }
         for n in range(200)
     )
-    run = ours(200, "--agent=reference", suite(folder, "p", tasks))
-    measure([*run[0], "--concurrency=2"], folder, run[1])
-    return {"ours": run, "floor": peer("floors.py", "graded", 200)}
+    return {
+        "ours": ours(200, "--agent=reference", suite(folder, "p", tasks)),
+        "floor": peer("floors.py", "graded", 200),
+    }
 
 
 def workspace(folder, options):
@@ -149,18 +152,17 @@ def main():
             contenders = {
                 who: run for who, run in cases[name](Path(temp), options).items() if options.only in (None, who)
             }
-            # In turns, so that a slow moment of the machine hits all alike.
-            rounds = [
-                {who: measure(argv, Path(temp), wanted) for who, (argv, wanted) in contenders.items()}
-                for _ in range(options.runs)
+            # A first round measures the memory. All go in turns, so that a slow moment of the machine hits them alike.
+            memory, *rounds = [
+                {who: measure(argv, Path(temp), wanted, memory=not turn) for who, (argv, wanted) in contenders.items()}
+                for turn in range(1 + options.runs)
             ]
-        medians = {who: [statistics.median(each[who][at] for each in rounds) for at in (0, 1)] for who in contenders}
+        times = {who: sorted(each[who] for each in rounds) for who in contenders}
+        medians = {who: statistics.median(each) for who, each in times.items()}
         print(f"{name}: {cases[name].__doc__}")
-        for who, (seconds, memory) in medians.items():
-            print(
-                f"  {who:9}{seconds:9.3f} s{memory:6.0f} MB{seconds / next(iter(medians.values()))[0]:8.2f} x our time",
-                flush=True,
-            )
+        for who, seconds in medians.items():
+            ratio, spread = seconds / next(iter(medians.values())), f"{times[who][0]:.4g} to {times[who][-1]:.4g} s"
+            print(f"  {who:9}{seconds:9.4g} s{memory[who]:6.0f} MB{ratio:8.2f} x our time  ({spread})", flush=True)
 
 
 if __name__ == "__main__":
