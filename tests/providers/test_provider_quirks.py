@@ -219,7 +219,7 @@ def test_tls_is_verified_and_can_be_hung_up_on(loop, need, tmp_path, monkeypatch
     with pytest.raises(TrialError, match="CERTIFICATE_VERIFY_FAILED"):
         ask(secure, Budget(), "Hello?")
     monkeypatch.setenv("SSL_CERT_FILE", str(pem))
-    monkeypatch.setattr(transport, "_trusted", transport._trusted.__wrapped__)
+    monkeypatch.setattr(transport, "_tls", transport._tls.__wrapped__)
     assert ask(secure, Budget(), "Hello?")[0] == "Hi"
     assert server.hung_up.wait(5)
 
