@@ -37,6 +37,7 @@ def measure(argv, folder, wanted, *, memory=False):
                 peak.append(sum(each.memory_full_info().pss for each in [top, *top.children(recursive=True)]))
 
     with tempfile.TemporaryFile("w+") as output:
+        os.sync()  # Or this run would pay for writing out the files of the one before.
         began = time.perf_counter()
         top = psutil.Popen([sys.executable, *map(str, argv)], cwd=folder, env=env, stdout=output, stderr=output)
         threading.Thread(target=watch, daemon=True).start()
