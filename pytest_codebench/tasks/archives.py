@@ -46,7 +46,9 @@ def unpack(archive: Path, folder: Path) -> None:
     try:
         if zipfile.is_zipfile(archive) and not tarfile.is_tarfile(archive):
             with zipfile.ZipFile(archive) as zipped:
-                _write(_checked(_zip_members(zipped)), folder)
+                members = _checked(_zip_members(zipped))
+                _check_index(archive, zipped)
+                _write(members, folder)
         else:
             with tarfile.open(archive) as tarred:
                 _write(_checked(_tar_members(tarred)), folder)
@@ -70,8 +72,21 @@ def _zip_members(archive: zipfile.ZipFile) -> Iterator[_Member]:
         if info.flag_bits & 1:
             raise ValueError("it is protected by a password")
         link = os.fsdecode(archive.open(info).read(4096)) if stat.S_ISLNK(mode) else None
-        mode = stat.S_IFDIR if name.endswith("/") or (info.external_attr & 0x10 and not info.file_size) else mode
+        marked = stat.S_ISDIR(mode) or info.external_attr & 0x10
+        mode = stat.S_IFDIR if name.endswith("/") or (marked and not info.file_size) else mode & 0o777
         yield _Member(name, mode, info.file_size, partial(archive.open, info), link)
+
+
+def _check_index(path: Path, archive: zipfile.ZipFile) -> None:
+    """No checksum covers a zip's index, and zipfile lists whatever a damaged one still holds."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - (1 << 17)))
+        tail = file.read()
+    count = int.from_bytes(tail[tail.rindex(b"PK\5\6", 0, -18) + 10 :][:2], "little")
+    if len(archive.infolist()) < count < 0xFFFF:
+        raise ValueError(f"it is damaged: its index has {len(archive.infolist())} of {count} entries")
+    for info in archive.infolist():
+        archive.open(info).close()  # Compares the name with the one beside the content.
 
 
 def _tar_members(archive: tarfile.TarFile) -> Iterator[_Member]:
@@ -86,6 +101,10 @@ def _tar_members(archive: tarfile.TarFile) -> Iterator[_Member]:
         # A hard link becomes a copy, so it counts with its target's size.
         earlier[info.name] = member = earlier[info.linkname]._replace(name=info.name) if info.islnk() else member
         yield member
+    # tarfile takes a damaged header for the end, and stops short of the compressor's checksum.
+    archive.fileobj.seek(archive.offset)
+    if any(archive.fileobj.read(1 << 20)[: tarfile.BLOCKSIZE]):
+        raise tarfile.ReadError
 
 
 def _checked(members: Iterator[_Member]) -> dict[str, _Member]:

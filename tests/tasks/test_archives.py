@@ -1,5 +1,6 @@
 """Archives from any system unpack alike, inside their folder and within limits."""
 
+import gzip
 import io
 import os
 import tarfile
@@ -7,8 +8,6 @@ import unicodedata
 import zipfile
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from imported import write, zipped
 
 from pytest_codebench.core.errors import TrialError
@@ -93,16 +92,34 @@ def test_a_page_saved_in_place_of_an_archive_is_named(tmp_path):
         unpacked(write(tmp_path / "a.zip", "<html>Not found</html>"))
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=100)
-@given(st.integers(0, 220), st.binary(min_size=1, max_size=2))
-def test_a_damaged_zip_never_gives_other_content(tmp_path_factory, at, put):
-    archive = tmp_path_factory.mktemp("damaged") / "a.zip"
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
-        file.writestr(zipfile.ZipInfo("a.txt"), "text " * 20)
+FILES = {"a.txt": b"text " * 20, "b.txt": b"more"}
+
+
+def assert_whole_or_refused(archive, put):
     data = archive.read_bytes()
-    try:
-        files = unpacked(write(archive, data[:at] + put + data[at + len(put) :]))
-    except TrialError as error:
-        assert "a.zip" in str(error)
-    else:
-        assert files == {"a.txt": b"text " * 20}
+    for at in range(len(data)):
+        damaged = write(archive.parent / str(at) / archive.name, data[:at] + put + data[at + len(put) :])
+        try:
+            assert unpacked(damaged) == FILES, at
+        except TrialError as error:
+            assert archive.name in str(error)
+
+
+@pytest.mark.parametrize("put", [b"\0", b"\xff", b"/", b"@", b"._"])
+def test_a_damaged_zip_never_gives_other_content(tmp_path, put):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as file:
+        for name, content in FILES.items():
+            file.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    assert_whole_or_refused(tmp_path / "a.zip", put)
+
+
+@pytest.mark.parametrize("put", [b"\0", b"\xff", b"@"])
+def test_a_damaged_compressed_tar_never_gives_other_content(tmp_path, put):
+    assert_whole_or_refused(tarred(tmp_path / "a.tgz", *FILES.items()), put)
+
+
+@pytest.mark.parametrize("size", [1030, None])
+def test_a_tar_with_a_cut_or_damaged_header_is_refused(tmp_path, size):
+    data = gzip.decompress(tarred(tmp_path / "a.tgz", *FILES.items()).read_bytes())
+    with pytest.raises(TrialError, match=r"a\.tar is damaged"):
+        unpacked(write(tmp_path / "a.tar", data.replace(b"b.txt", b"c.txt")[:size]))
