@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..core.config import AgentSettings
 from ..core.errors import TrialError, UsageError
+from ..sandbox import pythons
 from ..sandbox.visibility import program_paths, real
 from ..sandbox.workspace import Workspace
 from ..tasks import tree as trees
@@ -44,7 +45,7 @@ class CommandLine:
     def check(self) -> None:
         """A relative path may yet be a workspace's, so only a trial can tell that it is missing."""
         program, hint = self.words[0], "If the task or its image provides it, set the option in_sandbox = true."
-        if not re.search(r"[/{]", program) and not shutil.which(program):
+        if not re.search(r"[/{]", program) and program not in pythons.PROGRAMS and not shutil.which(program):
             raise UsageError(f"agent '{self.name}' needs {program}, which is not installed or not on PATH. {hint}")
         if missing := [word for word in self._missing() if word.startswith(("/", "~"))]:
             raise UsageError(f"agent '{self.name}' needs {missing[0]}, which does not exist. {hint}")

@@ -14,6 +14,8 @@ from ..core.storage import cached_folder
 from ..core.text import digest
 
 INTERPRETER = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+PROGRAMS = ("python", "python3", "pip", "pip3", "pytest")
+"""What each session has on its PATH, whatever is on ours."""
 
 _SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 

@@ -118,6 +118,15 @@ def test_what_cannot_work_is_refused_before_any_trial(make, project, fields, mes
         make(**fields).check(Budget())
 
 
+@pytest.mark.parametrize("program", ["python", "python3", "pip", "pip3", "pytest"])
+def test_the_sandboxs_own_python_needs_none_on_our_path(make, loop, monkeypatch, tmp_path, program):
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(tmp_path))
+        agent = make(f"{program} --version")
+        assert agent.check(Budget()) is None
+    assert agent.run(loop.context()).output.lower().startswith(program.rstrip("3"))
+
+
 def test_a_missing_preset_says_how_to_install_it_unless_the_sandbox_has_it(make, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(UsageError, match="npm install -g @openai/codex"):
