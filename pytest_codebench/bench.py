@@ -1,6 +1,5 @@
 """What the trials of a run share, and what one trial is."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from typing import TypeVar, cast
 from .agents.lineup import Contestant
 from .core.config import AgentSettings
 from .core.errors import CodebenchError, TrialError, UsageError
+from .core.process import core_count
 from .core.record import Planned
 from .core.registry import Registry
 from .core.storage import cache_home
@@ -25,10 +25,6 @@ from .tasks.tree import Changes
 from .verify.base import Verifier, Work
 
 T = TypeVar("T")
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from ..core.clock import Clock
 from ..core.config import explain
 from ..core.errors import FileError, TrialError, UsageError, WorkspaceError
 from ..core.storage import scratch_folder
-from ..core.text import decode, digest, shorten
+from ..core.text import decode, digest, map_strings, shorten
 from .base import AgentContext, Tool
 
 if TYPE_CHECKING:
@@ -83,12 +83,7 @@ def _located(name: str, server: Server, path: Path) -> Server:
 
 
 def _mapped(server: Server, change: Any) -> Server:
-    def deep(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: deep(item) for key, item in value.items()}
-        return list(map(deep, value)) if isinstance(value, list) else change(value) if isinstance(value, str) else value
-
-    return Server(**deep(server.model_dump()))
+    return Server(**map_strings(server.model_dump(), change))
 
 
 @contextmanager

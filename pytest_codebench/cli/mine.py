@@ -11,7 +11,7 @@ import click
 from ..agents.lineup import Lineup, checked
 from ..authoring.mine import SOURCES, Attempt, Overrides, Request, Result, mine
 from ..authoring.scan.graph import counted
-from ..bench import core_count
+from ..core.process import core_count
 from ..core.registry import Registry
 from ..core.text import printable
 from ..providers.budget import Budget

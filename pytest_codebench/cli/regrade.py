@@ -8,8 +8,9 @@ from pathlib import Path
 import click
 
 from ..authoring.regrade import Regrading
-from ..bench import Bench, Settings, core_count
+from ..bench import Bench, Settings
 from ..core.errors import UsageError
+from ..core.process import core_count
 from ..core.record import Planned
 from ..core.text import printable
 from ..reports.files import write_reports

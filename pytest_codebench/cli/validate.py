@@ -10,8 +10,9 @@ from pathlib import Path
 import click
 
 from ..authoring.validate import Proof, lock_problem, prove, write_lock
-from ..bench import Bench, Settings, core_count
+from ..bench import Bench, Settings
 from ..core.errors import unknown
+from ..core.process import core_count
 from ..core.text import printable
 from ..tasks.suite import LoadedTask, Suite, load_suite, locate
 from ..verify.build import check_tasks

@@ -80,6 +80,10 @@ class HostProcess:
         kill_family(self._popen)
 
 
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def kill_family(popen: "subprocess.Popen[bytes]") -> None:
     """End a process and the descendants that can still be traced to it."""
     import psutil

@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, AnyStr, TypeVar
 
@@ -66,6 +66,19 @@ def without_login(url: str) -> str:
     return _URL_LOGIN.sub("", url)
 
 
+def map_strings(value: Any, change: Callable[[str], Any], *, keys: bool = False) -> Any:
+    """A copy of JSON-like data with each string changed."""
+
+    def copy(part: Any) -> Any:
+        if isinstance(part, str):
+            return change(part)
+        if isinstance(part, dict):
+            return {copy(key) if keys else key: copy(item) for key, item in part.items()}
+        return list(map(copy, part)) if isinstance(part, list | tuple) else part
+
+    return copy(value)
+
+
 class Redactor:
     """Blanks the values of key-like environment variables, and of any others that are named.
 
@@ -97,8 +110,4 @@ class Redactor:
 
     def deep(self, value: Any) -> Any:
         """JSON-like data with every string redacted and encodable."""
-        if isinstance(value, str):
-            return self(encodable(value))
-        if isinstance(value, dict):
-            return {self.deep(key): self.deep(item) for key, item in value.items()}
-        return [self.deep(item) for item in value] if isinstance(value, list | tuple) else value
+        return map_strings(value, lambda text: self(encodable(text)), keys=True)

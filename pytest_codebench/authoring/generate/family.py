@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from ...core.text import map_strings
 from .dice import Dice
 
 Values = dict[str, Any]
@@ -38,15 +39,11 @@ class Category:
 
 def fill(template: Any, values: Mapping[str, Any]) -> Any:
     """A string that is one slot alone becomes the value itself, which may be a list or a mapping."""
-    if isinstance(template, dict):
-        return {fill(key, values): fill(value, values) for key, value in template.items()}
-    if isinstance(template, list):
-        return [fill(item, values) for item in template]
-    if not isinstance(template, str):
-        return template
-    if template.startswith("$") and template[1:] in values:
-        return values[template[1:]]
-    return Template(template).substitute(values)
+
+    def filled(text: str) -> Any:
+        return values[text[1:]] if text.startswith("$") and text[1:] in values else Template(text).substitute(values)
+
+    return map_strings(template, filled, keys=True)
 
 
 def listed(items: Iterable[object]) -> str:

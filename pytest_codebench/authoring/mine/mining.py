@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
-from ...bench import Bench, Settings, core_count
+from ...bench import Bench, Settings
 from ...core.errors import FileError, TrialError, UsageError
+from ...core.process import core_count
 from ...core.storage import scratch_folder
 from ...core.text import Redactor, digest, shorten
 from ...tasks.suite import Suite

@@ -1,7 +1,6 @@
 """Reading every file, and joining what they say into a graph."""
 
 import multiprocessing
-import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
@@ -11,7 +10,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ...core.errors import TrialError
-from ...core.process import run_tool
+from ...core.process import core_count, run_tool
 from ...core.text import decode
 from . import syntax
 from .files import language_of, list_files, role_of
@@ -109,7 +108,7 @@ def _read_all(folder: Path, paths: list[str]) -> Iterator[File]:
         yield from map(partial(_read, folder), paths)
         return
     # Processes, because parsing holds the interpreter's lock.
-    with ProcessPoolExecutor(min(os.cpu_count() or 1, 8), multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(min(core_count(), 8), multiprocessing.get_context("spawn")) as pool:
         yield from pool.map(partial(_read, folder), paths, chunksize=50)
 
 

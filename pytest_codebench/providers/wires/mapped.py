@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ...core.text import map_strings
 from ..endpoint import HttpMapping
 from ..faults import Fault
 from .base import Call, Json, Reply, Request, counted, encode
@@ -24,7 +25,7 @@ class Mapped:
             "model": request.model,
             "max_tokens": request.max_tokens,
         }
-        return dict(_filled(self.mapping.request, values))
+        return dict(map_strings(self.mapping.request, lambda text: _filled(text, values)))
 
     def read(self, events: Sequence[Json], streamed: bool) -> Reply:
         answer, mapping = events[-1], self.mapping
@@ -37,14 +38,8 @@ class Mapped:
         return []
 
 
-def _filled(template: Any, values: Json) -> Any:
+def _filled(template: str, values: Json) -> Any:
     """A string that is just one placeholder takes the value's own type."""
-    if isinstance(template, dict):
-        return {key: _filled(item, values) for key, item in template.items()}
-    if isinstance(template, list):
-        return [_filled(item, values) for item in template]
-    if not isinstance(template, str):
-        return template
     pattern = re.compile(rf"\{{({'|'.join(values)})\}}")
     whole = pattern.fullmatch(template)
     return values[whole[1]] if whole else pattern.sub(lambda match: str(values[match[1]]), template)
