@@ -67,7 +67,7 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[FileIO]:
 def remove_tree(folder: str | Path) -> None:
     """Remove a folder whatever its permissions and depth, never following a link."""
     try:
-        shutil.rmtree(folder)
+        (shutil.rmtree if sys.platform == "win32" else _remove_plain)(folder)
     except FileNotFoundError:
         pass
     except (OSError, RecursionError):
@@ -75,7 +75,26 @@ def remove_tree(folder: str | Path) -> None:
             _remove_stubborn(os.fspath(folder))
 
 
+def _remove_plain(name: str | Path, parent: int | None = None) -> None:
+    """As shutil.rmtree does, in a quarter of its system calls where most folders are empty."""
+    try:
+        return os.rmdir(name, dir_fd=parent)
+    except OSError:
+        folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+    try:
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                _remove_plain(entry.name, folder)
+            else:
+                os.unlink(entry.name, dir_fd=folder)
+    finally:
+        os.close(folder)
+    return os.rmdir(name, dir_fd=parent)
+
+
 def _remove_stubborn(top: str) -> None:
+    if os.path.islink(top):
+        return os.unlink(top)
     # Nested folders are moved up to the top, so no path or recursion ever gets deep.
     os.chmod(top, stat.S_IRWXU)
     pending = [top]
@@ -92,7 +111,7 @@ def _remove_stubborn(top: str) -> None:
                 os.unlink(entry.path)
         if folder != top:
             os.rmdir(folder)
-    os.rmdir(top)
+    return os.rmdir(top)
 
 
 def cache_home() -> Path:

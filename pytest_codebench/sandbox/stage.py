@@ -177,8 +177,6 @@ class Stage(ExitStack):
         if workspace and (session := workspace.close()):
             self._release(session)
             if session.host:
-                with suppress(OSError):
-                    session.host.unlink()  # Unconfined, an agent can put a link in the folder's place.
                 remove_tree(session.host)
 
     def _interrupt(self) -> bool:
