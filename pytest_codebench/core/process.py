@@ -97,15 +97,20 @@ def kill_family(popen: "subprocess.Popen[bytes]") -> None:
         popen.wait()
 
 
-class _Reader(threading.Thread):
+class _Reader:
     """Reads a pipe to its end, which a background process can put off until long after the command has exited."""
 
     def __init__(self, pipe: IO[bytes], command: Command, exited: threading.Event) -> None:
-        super().__init__(daemon=True)
         self.pipe, self.command, self.exited = pipe, command, exited
         self.head, self.tail, self.size = bytearray(), bytearray(), 0
         self.drained = threading.Event()
-        self.start()
+        self.poll = select.poll() if hasattr(select, "poll") else None
+        if self.poll:
+            self.poll.register(pipe, select.POLLIN)
+        if self.poll and any(events & select.POLLHUP for _, events in self.poll.poll(0)):
+            self.run()  # Nothing can write to it any more, so this cannot block.
+        else:
+            threading.Thread(target=self.run, daemon=True).start()
 
     def run(self) -> None:
         try:
@@ -117,15 +122,12 @@ class _Reader(threading.Thread):
             self.pipe.close()
 
     def _next(self) -> bytes:
-        if hasattr(select, "poll"):
-            poll = select.poll()
-            poll.register(self.pipe, select.POLLIN)
-            while not self.drained.is_set():
-                exited = self.exited.is_set()
-                if poll.poll(50):
-                    break
-                if exited:
-                    self.drained.set()
+        while self.poll and not self.drained.is_set():
+            exited = self.exited.is_set()
+            if self.poll.poll(50):
+                break
+            if exited:
+                self.drained.set()
         return os.read(self.pipe.fileno(), 1 << 16)
 
     def _keep(self, chunk: bytes) -> None:
@@ -155,14 +157,14 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
 
 def communicate(process: Process, command: Command) -> Completed:
     """See a started command to its end or its deadline."""
-    exited = threading.Event()
-    out, err = _Reader(process.stdout, command, exited), _Reader(process.stderr, command, exited)
     if len(command.stdin) <= 4096:  # Fits any pipe, so it cannot block.
         _feed(process.stdin, command.stdin)
     else:
         threading.Thread(target=_feed, args=(process.stdin, command.stdin), daemon=True).start()
-    deadline, code = time.monotonic() + command.seconds, None
+    exited, deadline, code = threading.Event(), time.monotonic() + command.seconds, None
     try:
+        process.wait(0.025)  # A command that is over by then needs no threads.
+        out, err = _Reader(process.stdout, command, exited), _Reader(process.stderr, command, exited)
         while (code := process.wait(0.05)) is None:
             if time.monotonic() > deadline or (command.interrupt and command.interrupt()):
                 break
