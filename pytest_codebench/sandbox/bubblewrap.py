@@ -49,23 +49,25 @@ class Bubblewrap(Local):
         return self.trial_run() if self._program else "bwrap is not installed (the package is called bubblewrap)"
 
     def supervise(self, session: HostSession) -> Supervisor:
-        spec, view, confinement = session.spec, session.view(), Confinement(session.largest_file)
+        spec, view, confinement = session.spec, session.view(), session.confinement
         # Many programs use /tmp whatever TMPDIR says. On disk, it counts towards the workspace's limit. It is new at
         # each start, since earlier commands could have put a link in an old one's place.
         temp = tempfile.mkdtemp(dir=spec.folder)
-        writable = {"/tmp": temp, **{str(each): str(each) for each in (spec.workspace, spec.folder)}}
-        stages = spec.folder.parent.parent
+        stage, stages = spec.folder.parents[:2]
         # What setup has saved is part of the view, and no other trial's.
         if self.forks and not (session.online or spec.saved) and spec.workspace.is_relative_to(stages):
-            sources = {path: f"{STAGES}/{Path(each).relative_to(stages)}" for path, each in writable.items()}
+            writable = {"/tmp": temp, **{each: each for each in (session.root, session.home, session.temp)}}
+            sources = {path: f"{STAGES}/{each.removeprefix(str(stages))}" for path, each in writable.items()}
+            own_root = sources, str(stage), spec.limits.workspace_mb, _covered()
             try:
                 if template := self._template(view, stages):
-                    return Supervisor(confinement._replace(own_root=(sources, _covered())), template.fork)
+                    return Supervisor(confinement._replace(own_root=own_root), template.fork)
             except TrialError:
                 self.forks = False
-        before = [*["--share-net"] * session.online, "--proc", "/proc", "--bind", writable.pop("/tmp"), "/tmp"]
+        before = [*["--share-net"] * session.online, "--proc", "/proc", "--bind", temp, "/tmp"]
         before += [word for path in _covered() for word in ("--ro-bind", path, path)]
-        return self._start(confinement, before, view, [word for path in writable for word in ("--bind", path, path)])
+        after = [word for path in (session.root, str(spec.folder)) for word in ("--bind", path, path)]
+        return self._start(confinement, before, view, after)
 
     def _template(self, view: View, stages: Path) -> Supervisor | None:
         with self._lock:
@@ -73,7 +75,7 @@ class Bubblewrap(Local):
             if (known and not known.alive) or (not known and len(self._templates) < MAX_TEMPLATES):
                 # A fork may mount its own /proc only while it sees a whole one, and as root needs this to stay root.
                 before = ["--bind", "/proc", "/proc", *["--cap-add", "CAP_SETFCAP"] * (os.getuid() == 0)]
-                after = ["--dir", NEW_ROOT, "--bind", str(stages), STAGES]
+                after = ["--dir", NEW_ROOT, "--bind", str(stages), STAGES, "--remount-ro", "/dev"]
                 known = self._templates[view, stages] = self._start(Confinement(template=True), before, view, after)
                 weakref.finalize(self, known.end)
             return known

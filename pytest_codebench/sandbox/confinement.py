@@ -2,6 +2,7 @@
 
 import _socket
 import os
+import stat
 import sys
 
 PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 4, 24, 36, 38
@@ -13,8 +14,9 @@ SIOCSIFFLAGS, MNT_DETACH, SIGCHLD = 0x8914, 2, 17
 USER, GROUP = os.getuid(), os.getgid()
 NEW_ROOT, STAGES = "/.new-root", "/.stages"
 """In a template: an empty folder, and the host folder that holds the folders of all its sessions."""
-_FRESH = {
+_MOUNTS = {
     "/proc": ("proc", NO_SUID | NO_DEV | NO_EXEC, ""),
+    "/dev": ("/dev", BIND | RECURSIVE, ""),
     "/dev/pts": ("devpts", NO_SUID | NO_EXEC, "newinstance,ptmxmode=0666,mode=620"),
     "/dev/shm": ("tmpfs", NO_SUID | NO_DEV, ""),
 }
@@ -74,30 +76,33 @@ def drop_capabilities() -> None:
     call("capset", words(4, 0x20080522, 0), bytes(24))
 
 
-def leave_template(writable: dict[str, str], covered: list[str]) -> None:
+def leave_template(writable: dict[str, str], stage: str, megabytes: int, covered: list[str]) -> None:
     """After `fork_apart`, move to a root with the same files, a session's own folders, and nothing of other sessions.
 
-    `writable` gives the folder to bind at each path, and `covered` the parts of /proc to make read-only. The kernel
-    has locked the template's mounts, so nothing here can make one writable or show what one hides.
+    `writable` gives the folder to bind at each path, and `covered` the parts of /proc to make read-only. What else is
+    in `stage` is kept in memory, since making and removing folders on disk takes longer than a short check.
+    The kernel has locked the template's mounts, so nothing here can make one writable or show what one hides.
     """
-    own = _FRESH | {path: (source, BIND, "") for path, source in writable.items()}
+    own = _MOUNTS | {path: (source, BIND, "") for path, source in writable.items()}
+    own[stage] = "tmpfs", NO_SUID | NO_DEV, f"mode=700,size={megabytes}m"
     above = {"/tmp"} | {"/".join(path.split("/")[:end]) for path in own for end in range(1, path.count("/") + 1)}
 
     def lay(path: str) -> None:
         target = NEW_ROOT + path
         if path in own or path in above:
-            os.makedirs(target, exist_ok=True)
+            if not os.access(target, os.F_OK):
+                os.mkdir(target)
             if path in own:
                 mount(own[path][0], target, *own[path][1:])
             if path in above:
-                names = os.listdir(f"{path}/") if os.path.isdir(f"{path}/") else []
+                names = os.listdir(f"{path}/") if path != "/dev" and os.access(f"{path}/", os.F_OK) else []
                 ours = {each for each in (*above, *own) if each and each.rpartition("/")[0] == path}
                 for each in ours.union(f"{path}/{name}" for name in names) - {NEW_ROOT, STAGES}:
                     lay(each)
-        elif os.path.islink(path):
+        elif stat.S_ISLNK(mode := os.lstat(path).st_mode):
             os.symlink(os.readlink(path), target)
         else:
-            (os.mkdir if os.path.isdir(path) else os.mknod)(target)
+            (os.mkdir if stat.S_ISDIR(mode) else os.mknod)(target)
             mount(path, target, BIND | RECURSIVE)
 
     os.setsid()
@@ -129,7 +134,8 @@ def own_shared_memory() -> bool:
 
 def enter_landlock(handled: int, scoped: int, rules: list[tuple[str, int]]) -> None:
     """/dev/shm gets the rights of the last rule."""
-    shared = [("/dev/shm", rules[-1][1])] * own_shared_memory()
+    in_use = any(path.startswith("/dev/shm/") for path, _ in rules)  # As the temp folder, which a mount would hide.
+    shared = [("/dev/shm", rules[-1][1])] * (not in_use and own_shared_memory())
     ruleset = call("syscall", LANDLOCK_CREATE, words(8, handled, 0, scoped), 24, 0)
     for path, rights in rules + shared:
         try:

@@ -6,7 +6,7 @@ import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ class Local:
         return HostSession(self, spec)
 
     def supervise(self, session: "HostSession") -> Supervisor | Unsupervised:
-        return Unsupervised() if os.name == "nt" else Supervisor(Confinement(session.largest_file))
+        return Unsupervised() if os.name == "nt" else Supervisor(session.confinement)
 
     def trial_run(self) -> str | None:
         """Start a session for real, and say what went wrong."""
@@ -65,33 +65,40 @@ class HostSession(HostFiles):
     def __init__(self, sandbox: Local, spec: SessionSpec) -> None:
         super().__init__(spec.workspace)
         self.sandbox, self.spec = sandbox, spec
-        self.root, self.temp = str(spec.workspace), str(spec.folder / "tmp")
+        self.root, self.temp, self.home = str(spec.workspace), str(spec.folder / "tmp"), str(spec.folder / "home")
         self.online = spec.network or spec.installing
-        self.largest_file = (spec.limits.workspace_mb + 1) << 20
         shared = [pythons.shared_environment(spec.requirements)] if spec.requirements else []
         self._layer = spec.folder / "python"
-        self._below = [*([Path(spec.saved)] if spec.saved else []), *shared]
+        self._below = (*([Path(spec.saved)] if spec.saved else []), *shared)
         self._sites = () if shared else pythons.host_sites()
         executable = str(pythons.scripts_of(self._layer) / "python")
         self.python = Python(executable, tuple(str(pythons.site_of(each)) for each in self._below))
         self._network = visibility.network_variables(installing=spec.installing) if self.online else {}
+        self._env: dict[str, str] = {}
         self._supervisor: Supervisor | Unsupervised | None = None
         self._closed = False
         self._lock = threading.Lock()
 
-    @cached_property
-    def _env(self) -> dict[str, str]:
-        """The scrubbed environment. Its folders are made with it, so a session that runs nothing costs nothing."""
-        home = self.spec.folder / "home"
-        home.mkdir()
+    @property
+    def confinement(self) -> Confinement:
+        """What every sandbox asks of its supervisor."""
+        files = [
+            (path, each.kind, each.data, each.mode) for path, each in pythons.layer(self._below, self._sites).items()
+        ]
+        return Confinement((self.spec.limits.workspace_mb + 1) << 20, (str(self._layer), files))
+
+    def _environment(self) -> dict[str, str]:
+        """Scrubbed. Its folders are made with it, so a session that runs nothing costs nothing."""
+        os.mkdir(self.home)
         os.mkdir(self.temp)
-        pythons.make_layer(self._layer, self._below, self._sites)
+        if os.name == "nt":
+            pythons.write_layer(pythons.layer(self._below, self._sites), self._layer)
         path = [*map(pythons.scripts_of, (self._layer, *self._below)), *visibility.search_path()]
         return {
             **visibility.tool_variables(),
             **self._network,
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self.temp),
-            **dict.fromkeys(("HOME", "USERPROFILE") if os.name == "nt" else ("HOME",), str(home)),
+            **dict.fromkeys(("HOME", "USERPROFILE") if os.name == "nt" else ("HOME",), self.home),
             "PATH": os.pathsep.join(map(str, path)),
             "VIRTUAL_ENV": str(self._layer),
             **COMMON_VARIABLES,
@@ -107,6 +114,7 @@ class HostSession(HostFiles):
     def _running(self) -> Supervisor | Unsupervised:
         if self._closed:
             raise Cancelled("the workspace is closed")
+        self._env = self._env or self._environment()
         if self._supervisor and not self._supervisor.alive:
             self._supervisor.end()
             self._supervisor = None

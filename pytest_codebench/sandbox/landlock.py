@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .base import Protection
 from .host import HostSession, Local
-from .supervised import Confinement, Supervisor
+from .supervised import Supervisor
 
 _EXECUTE, _WRITE, _READ, _LIST, _MAKE_DEVICES, _TRUNCATE = 1, 2, 4, 8, 1 << 6 | 1 << 11, 1 << 14
 _RIGHTS_SINCE = {1: (1 << 13) - 1, 2: 1 << 13, 3: _TRUNCATE, 5: 1 << 15, 9: 1 << 16}
@@ -50,7 +50,8 @@ class Landlock(Local):
         rules += [("/proc", _READ | _LIST), *((device, _READ | _WRITE | _TRUNCATE) for device in _DEVICES)]
         rules += [(str(folder), handled & ~_MAKE_DEVICES) for folder in (session.spec.workspace, session.spec.folder)]
         landlock = (handled, _SCOPES if self.abi >= 6 else 0, rules)
-        return Supervisor(Confinement(session.largest_file, self._own_network and not session.online, landlock))
+        own_network = self._own_network and not session.online
+        return Supervisor(session.confinement._replace(own_network=own_network, landlock=landlock))
 
 
 def _readable(path: Path, hidden: list[Path]) -> Iterator[tuple[str, int]]:

@@ -5,13 +5,14 @@ import site
 import sys
 import sysconfig
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata, util
 from pathlib import Path
 
 from ..core.process import run_tool
 from ..core.storage import cached_folder
 from ..core.text import digest
+from ..tasks.tree import Entry, Tree, file_entry, write
 
 INTERPRETER = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 PROGRAMS = ("python", "python3", "pip", "pip3", "pytest")
@@ -51,7 +52,7 @@ def shared_environment(requirements: Sequence[str]) -> Path:
     """A virtual environment with these packages and pytest, built once with the user's pip settings."""
 
     def build(folder: Path) -> None:
-        make_layer(folder, ())
+        write_layer(layer(), folder)
         own = any(each.lower().split("=")[0].rstrip("<>~! ") == "pytest" for each in requirements)
         wanted = [*requirements, *([] if own else [f"pytest<={metadata.version('pytest')}"])]
         python = str(scripts_of(folder) / "python")
@@ -60,29 +61,29 @@ def shared_environment(requirements: Sequence[str]) -> Path:
     return cached_folder("environments", digest([INTERPRETER, sys.version, sorted(requirements)]), build)
 
 
-def make_layer(folder: Path, environments: Sequence[Path], sites: Sequence[Path] = ()) -> None:
+@lru_cache(maxsize=64)
+def layer(environments: tuple[Path, ...] = (), sites: tuple[Path, ...] = ()) -> Tree:
     """A virtual environment that sees the packages of others but installs only into itself.
 
     Written by hand because `venv` takes forty times as long, and there is one for every session.
     """
-    packages, scripts = site_of(folder), scripts_of(folder)
-    packages.mkdir(parents=True)
     lines = [f"import site; site.addsitedir({str(site_of(other))!a})" for other in environments]
     # Plain lines do not run the .pth files in those folders, which is how editable installs would get in.
     has_pip = any((each / "pip").is_dir() for each in sites)  # Any import that misses would read the wheel's index.
     lines += map(str, sites if has_pip else (*sites, *bundled_pip()))
-    (packages / "zz-layers.pth").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    paths = {f"{site_of(Path()).as_posix()}/zz-layers.pth": file_entry("\n".join(lines) + "\n")}
+    launcher = file_entry('#!/bin/sh\nname=${0##*/}\nexec "${0%/*}/python" -P -m "${name%3}" "$@"\n', 0o755)
+    programs = {
+        "pyvenv.cfg": file_entry(f"home = {os.path.dirname(INTERPRETER)}\ninclude-system-site-packages = false\n"),
+        **dict.fromkeys(("bin/python", "bin/python3"), Entry("link", os.fsencode(INTERPRETER))),
+        **dict.fromkeys(("bin/pip", "bin/pip3", "bin/pytest"), launcher),
+    }
+    return paths if os.name == "nt" else paths | programs
+
+
+def write_layer(files: Tree, folder: Path) -> None:
+    write(files, folder)
     if os.name == "nt":
         import venv
 
         venv.create(folder)
-        return
-    scripts.mkdir()
-    (folder / "pyvenv.cfg").write_text(f"home = {os.path.dirname(INTERPRETER)}\ninclude-system-site-packages = false\n")
-    for name in ("python", "python3"):
-        (scripts / name).symlink_to(INTERPRETER)
-    launcher = scripts / "pip"
-    launcher.write_text('#!/bin/sh\nname=${0##*/}\nexec "${0%/*}/python" -P -m "${name%3}" "$@"\n')
-    launcher.chmod(0o755)
-    for name in ("pip3", "pytest"):
-        os.link(launcher, scripts / name)

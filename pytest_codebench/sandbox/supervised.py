@@ -8,8 +8,9 @@ import socket
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from types import CodeType
 from typing import IO, Any, NamedTuple
 
 from ..core.errors import TrialError
@@ -20,7 +21,7 @@ KILLED = 137
 FORKED = "-Xforked"
 """After this, `-I -B -Xutf8 -c CODE` for the session's Python runs in a fork of the supervisor, which saves a start."""
 
-_START = """import marshal, sys, os  # codebench supervisor
+_START = """import marshal, sys, os, site  # codebench supervisor
 first, second = marshal.loads(sys.stdin.buffer.read())
 exec(first, vars(confinement := type(sys)("confinement")))
 exec(second)"""
@@ -30,9 +31,11 @@ class Confinement(NamedTuple):
     """What a supervisor does to itself before it serves."""
 
     largest_file: int | None = None
+    python: tuple[str, Sequence[tuple[str, str, bytes, int]]] | None = None
+    """The folder of the session's Python, and the path, kind, content and mode of each file to make in it."""
     own_network: bool = False
     landlock: tuple[int, int, list[tuple[str, int]]] | None = None
-    own_root: tuple[dict[str, str], list[str]] | None = None
+    own_root: tuple[dict[str, str], str, int, list[str]] | None = None
     template: bool = False
     """It runs no command, and is only forked from."""
 
@@ -46,6 +49,11 @@ def _code() -> bytes:
     """Compiled here, once, and not at every start."""
     files = (Path(__file__).with_name(f"{name}.py") for name in ("confinement", "supervisor"))
     return marshal.dumps([compile(file.read_bytes(), f"<{file.stem}>", "exec", optimize=2) for file in files])
+
+
+@lru_cache(maxsize=8)
+def _compiled(code: str) -> CodeType:
+    return compile(code, "<string>", "exec", dont_inherit=True, optimize=0)
 
 
 def _send(channel: socket.socket, value: Any) -> None:
@@ -111,7 +119,7 @@ class Supervisor:
             finally:
                 for descriptor in (theirs.detach(), stdin, stdout, stderr):
                     os.close(descriptor)
-            _send(reply, (list(argv), dict(env), folder))
+            _send(reply, (list(argv), dict(env), folder, _compiled(argv[-1]) if FORKED in argv[1:2] else None))
         return _Supervised(reply, feed, out, err)
 
     def listen(self) -> socket.socket:

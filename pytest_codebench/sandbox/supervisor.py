@@ -10,10 +10,13 @@ import marshal
 import os
 import resource
 import select
+import site
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import CodeType
+
     from . import confinement
 
 
@@ -30,7 +33,7 @@ def receive(descriptor: int) -> bytes:
 
 
 def start(request: bytes, pipes: list[int]) -> int:
-    argv, env, folder = marshal.loads(request)
+    argv, env, folder, code = marshal.loads(request)
     if pid := os.fork():
         return pid
     try:
@@ -39,8 +42,8 @@ def start(request: bytes, pipes: list[int]) -> int:
         for number, pipe in enumerate(pipes):
             os.dup2(pipe, number)
         os.chdir(folder)
-        if argv[1:2] == ["-Xforked"] and sys.platform == "linux":
-            become_python(argv, env)
+        if code and sys.platform == "linux":
+            become_python(argv[0], env, code)
         for number in (_signal.SIGPIPE, _signal.SIGXFSZ):  # Python ignores these, and that would be inherited.
             _signal.signal(number, _signal.SIG_DFL)
         os.execvpe(argv[0], argv, env)
@@ -56,25 +59,23 @@ def keep_only_streams() -> None:
     os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
 
 
-def become_python(argv: list[str], env: dict[str, str]) -> None:
+def become_python(executable: str, env: dict[str, str], code: "CodeType") -> None:
     """Be what an exec of the session's Python would be: with none of our descriptors, handlers or modules."""
     keep_only_streams()
     _signal.signal(_signal.SIGINT, _signal.default_int_handler)
     loaded = list(sys.modules)
-    for name in loaded[loaded.index("os") + 1 :]:
-        del sys.modules[name]
+    # Held on to, since freeing them would copy most of the pages that we share with the server.
+    _ours = [sys.modules.pop(name) for name in loaded[loaded.index("site") + 1 :]]
     os.environ.clear()
     os.environ.update(env)
-    sys.executable, sys.argv = argv[0], ["-c"]
+    sys.executable, sys.argv = executable, ["-c"]
     sys.prefix = sys.exec_prefix = env["VIRTUAL_ENV"]
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         errors = "backslashreplace" if number == 2 else "surrogateescape"
         stream = open(number, "w" if number else "r", 1 if number == 2 else -1, errors=errors, closefd=False)  # noqa: SIM115
         vars(sys).update({name: stream, f"__{name}__": stream})
-    import site
-
     site.main()
-    exec(argv[-1], {"__name__": "__main__"})
+    exec(code, {"__name__": "__main__"})
     os._exit(0)
 
 
@@ -214,6 +215,20 @@ def guard(control: _socket.socket) -> None:
         os._exit(0)
 
 
+def make_files(folder: str, files: list[tuple[str, str, bytes, int]]) -> None:
+    """Unless an earlier supervisor of this session has."""
+    if os.path.lexists(folder):
+        return
+    for parent in sorted({os.path.dirname(path) for path, *_ in files}):
+        os.makedirs(f"{folder}/{parent}")
+    for path, kind, data, mode in files:
+        if kind == "link":
+            os.symlink(data, f"{folder}/{path}")
+        else:
+            with open(os.open(f"{folder}/{path}", os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
+                file.write(data)
+
+
 def main(descriptor: int) -> None:
     control = _socket.socket(fileno=descriptor)
     os.set_inheritable(descriptor, False)
@@ -234,6 +249,8 @@ def main(descriptor: int) -> None:
         confinement.leave_network()
     if settings["landlock"]:
         confinement.enter_landlock(*settings["landlock"])
+    if settings["python"]:
+        make_files(*settings["python"])
     server = Server(control)
     control.send(b"R")
     server.serve()

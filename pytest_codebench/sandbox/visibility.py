@@ -32,9 +32,9 @@ def real(path: str | Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def search_path() -> list[Path]:
+def search_path() -> list[str]:
     """The user's PATH, without relative entries: those would find an agent's own programs."""
-    return [Path(entry) for entry in os.environ.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(entry)]
+    return list(filter(os.path.isabs, os.environ.get("PATH", os.defpath).split(os.pathsep)))
 
 
 @cache
@@ -91,7 +91,8 @@ def _toolchains(path: tuple[Path, ...], private: tuple[Path, ...], homes: tuple[
 
 def toolchains(private: Iterable[Path]) -> tuple[Path, ...]:
     """The system, and the installations on PATH, also those under the home or project folder."""
-    return system_paths() + _toolchains(tuple(search_path()), (Path.home(), *private), tuple(_tool_homes().values()))
+    path = tuple(map(Path, search_path()))
+    return system_paths() + _toolchains(path, (Path.home(), *private), tuple(_tool_homes().values()))
 
 
 @cache
@@ -105,7 +106,10 @@ def shipped_copies(roots: tuple[Path, ...]) -> tuple[Path, ...]:
 
 
 def _tool_homes() -> dict[str, str]:
-    homes = {name: os.environ.get(name) or (usual and str(Path.home() / usual)) for name, usual in _TOOL_HOMES.items()}
+    homes = {
+        name: os.environ.get(name) or (usual and os.path.expanduser(f"~/{usual}"))
+        for name, usual in _TOOL_HOMES.items()
+    }
     return {name: home for name, home in homes.items() if home and os.path.isdir(home)}
 
 

@@ -11,6 +11,7 @@ from sessions import UnforkedBubblewrap, open_session, python, sh
 from pytest_codebench.core.process import kill_family
 from pytest_codebench.sandbox import bubblewrap
 from pytest_codebench.sandbox.bubblewrap import Bubblewrap
+from pytest_codebench.tasks.model import Limits
 
 pytestmark = pytest.mark.integration
 
@@ -34,7 +35,7 @@ print(json.dumps({
 def opened(tmp_path):
     """Opens sessions side by side, as those of a run are."""
     with ExitStack() as cleanup:
-        yield lambda sandbox, name: open_session(sandbox, tmp_path / name, cleanup)
+        yield lambda sandbox, name, **settings: open_session(sandbox, tmp_path / name, cleanup, **settings)
 
 
 def state(session):
@@ -47,7 +48,8 @@ def test_a_fork_has_the_mounts_and_powers_of_a_started_one_and_its_own_namespace
     first, second = (state(opened(sandbox, name)) for name in ("first", "second"))
     assert (sandbox.forks, len(sandbox._templates)) == (True, 1)
     assert len({name for each in (started, first, second) for name in each.pop("namespaces")}) == 21
-    started["writable"] = sorted({*started["writable"], "/dev/shm"} - {"/dev"})
+    in_a_fork = {"/dev/shm", "OWN", "OWN/session/home", "OWN/session/tmp"}
+    started["writable"] = sorted({*started["writable"], *in_a_fork} - {"/dev", "OWN/session"})
     assert first == second == started
     assert bool(first["settings"]) is (os.getuid() == 0)
 
@@ -55,13 +57,20 @@ def test_a_fork_has_the_mounts_and_powers_of_a_started_one_and_its_own_namespace
 def test_forks_share_nothing(opened):
     sandbox = Bubblewrap()
     first, second = opened(sandbox, "first"), opened(sandbox, "second")
-    marks = ["/tmp/mark", "/dev/shm/mark", f"{first.root}/mark", f"{first.temp}/mark"]
+    marks = [f"{each}/mark" for each in ("/tmp", "/dev/shm", first.root, first.temp, first.home, first.spec.folder)]
     assert sh(first, 'touch "$@"', *marks).code == 0
     assert sh(second, 'for each; do ls "$each" "/proc/1/root$each"; done', *marks).stdout == ""
     with first.listen() as listener:
         knock = f"import socket; print(socket.socket().connect_ex({listener.getsockname()}) == 0)"
         assert [python(each, knock).stdout for each in (first, second)] == ["True\n", "False\n"]
     assert not list(second.spec.folder.parent.rglob("mark"))
+
+
+def test_what_a_fork_keeps_in_memory_has_the_limit_of_the_workspace(opened):
+    session = opened(Bubblewrap(), "small", limits=Limits(workspace_mb=2))
+    fill = 'head -c 1500000 /dev/zero > "$VIRTUAL_ENV/$1"'
+    assert sh(session, fill, "first").code == 0
+    assert "No space left" in sh(session, fill, "second").output
 
 
 def test_a_template_that_has_died_is_replaced(opened):

@@ -362,6 +362,17 @@ def test_what_setup_installs_is_kept_and_what_an_agent_installs_is_not(sandbox, 
 
 
 @SLOW
+@pytest.mark.parametrize("kind", ["bubblewrap", "bubblewrap-unforked", "landlock"])
+def test_the_temp_folder_may_be_in_shared_memory(kind, cleanup, monkeypatch):
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    other = put_file(folder / "other-trial/app.py")
+    session = open_session(KINDS[kind](), folder / "trial", cleanup)
+    assert python(session, "open('made', 'w').write('here')").code == 0
+    assert (session.read("made", 10), sh(session, 'cat "$1"', other).stdout) == (b"here", "")
+
+
+@SLOW
 @pytest.mark.timeout(900)
 @pytest.mark.skipif(os.name == "nt" or os.getuid() != 0, reason="all of these tests already run as an ordinary user")
 def test_host_sandboxes_as_an_ordinary_user(cleanup):
