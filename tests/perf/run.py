@@ -29,12 +29,12 @@ def measure(argv, folder, wanted, *, memory=False):
     """Seconds, or the peak of the process tree's memory in MB (shared pages counted once). Watching that takes time."""
     env = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
     env |= {"HOME": str(folder), "LOCAL_API_KEY": "dummy"}
-    peak, ended = [0], threading.Event()
+    samples, ended = [0, 0], threading.Event()
 
     def watch():
-        while memory and not ended.wait(0.25):
+        while memory and not ended.wait(0.1):
             with suppress(psutil.Error):
-                peak.append(sum(each.memory_full_info().pss for each in [top, *top.children(recursive=True)]))
+                samples.append(sum(each.memory_full_info().pss for each in [top, *top.children(recursive=True)]))
 
     with tempfile.TemporaryFile("w+") as output:
         os.sync()  # Or this run would pay for writing out the files of the one before.
@@ -48,8 +48,8 @@ def measure(argv, folder, wanted, *, memory=False):
         output.seek(0)
         if wanted not in (said := output.read()):
             sys.exit(f"{argv} did not print {wanted!r}:\n{said[-3000:]}")
-    if memory:
-        return max(peak) / 2**20
+    if memory:  # Two samples in a row must reach it: between vfork and exec, a child shows all its parent's memory.
+        return max(map(min, samples, samples[1:])) / 2**20
     # A script that times only part of itself says so.
     return float(said.partition("seconds=")[2].split()[0]) if "seconds=" in said else seconds
 
