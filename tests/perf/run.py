@@ -1,6 +1,6 @@
 """Measures us beside Inspect AI and the floor: python tests/perf/run.py [--humaneval=FILE] [--runs=N] [CASE...]
 
-Needs the extra `inspect`; OpenAI's evaluator (PyPI `human-eval`) is measured too if it is installed.
+Needs the extra `inspect` and PyPI `openai`; OpenAI's evaluator (PyPI `human-eval`) is measured too if it is installed.
 Every run's result is checked, so a fast wrong answer stops the benchmark.
 """
 
