@@ -93,7 +93,7 @@ def _remove_plain(name: str | Path, parent: int | None = None) -> None:
 
 
 def _remove_stubborn(top: str) -> None:
-    if os.path.islink(top):
+    if not stat.S_ISDIR(os.lstat(top).st_mode):  # Unconfined, an agent can put a link or a file in a folder's place.
         return os.unlink(top)
     # Nested folders are moved up to the top, so no path or recursion ever gets deep.
     os.chmod(top, stat.S_IRWXU)

@@ -95,6 +95,7 @@ def leave_template(writable: dict[str, str], stage: str, megabytes: int, covered
             if path in own:
                 mount(own[path][0], target, *own[path][1:])
             if path in above:
+                # /dev has come whole, by its own mount.
                 names = os.listdir(f"{path}/") if path != "/dev" and os.access(f"{path}/", os.F_OK) else []
                 ours = {each for each in (*above, *own) if each and each.rpartition("/")[0] == path}
                 for each in ours.union(f"{path}/{name}" for name in names) - {NEW_ROOT, STAGES}:

@@ -74,7 +74,7 @@ class HostSession(HostFiles):
         executable = str(pythons.scripts_of(self._layer) / "python")
         self.python = Python(executable, tuple(str(pythons.site_of(each)) for each in self._below))
         self._network = visibility.network_variables(installing=spec.installing) if self.online else {}
-        self._env: dict[str, str] = {}
+        self._env: dict[str, str] = {}  # No cached_property: on Python 3.11 all sessions would share its lock.
         self._supervisor: Supervisor | Unsupervised | None = None
         self._closed = False
         self._lock = threading.Lock()

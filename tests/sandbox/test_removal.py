@@ -17,6 +17,12 @@ def test_a_link_goes_and_what_it_points_to_stays(tmp_path, link):
     assert (os.listdir(tmp_path), (tmp_path / "kept/notes.txt").read_text()) == (["kept"], "mine")
 
 
+def test_a_file_in_the_place_of_the_folder_goes(tmp_path):
+    (tmp_path / "workspace").write_text("not a folder")
+    remove_tree(tmp_path / "workspace")
+    assert os.listdir(tmp_path) == []
+
+
 def test_folders_go_whatever_their_depth_and_permissions(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for _ in range(1500):
