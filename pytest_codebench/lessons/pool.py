@@ -1,7 +1,6 @@
 """Lessons, and searching them."""
 
 import re
-import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -57,6 +56,8 @@ def read_pool(folders: Iterable[Path]) -> list[Lesson]:
 
 def search(lessons: Sequence[Lesson], query: str) -> list[Lesson]:
     """The best few by BM25. The query is only words: it can use none of the search engine's syntax."""
+    import sqlite3
+
     if not (words := re.findall(r"[^\W_]+", query)[:50]):
         return []
     with closing(sqlite3.connect(":memory:")) as index:

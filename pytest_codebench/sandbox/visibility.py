@@ -4,7 +4,7 @@ import glob
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from ..core.text import without_login
@@ -84,7 +84,8 @@ def _toolchains(path: tuple[Path, ...], private: tuple[Path, ...], homes: tuple[
         found += (shown := installation(folder, private))
         if shown and system.isdisjoint((real(folder), *real(folder).parents)):
             found.append(folder)
-            targets = {step.parent for name in os.listdir(folder) for step in _link_chain(folder / name)}
+            links = [Path(each.path) for each in os.scandir(folder) if each.is_symlink()]
+            targets = {step.parent for link in links for step in _link_chain(link)}
             found += [each for target in targets for each in installation(target, private)]
     return tuple(dict.fromkeys(each for each in found if each.exists()))
 
@@ -95,14 +96,17 @@ def toolchains(private: Iterable[Path]) -> tuple[Path, ...]:
     return system_paths() + _toolchains(path, (Path.home(), *private), tuple(_tool_homes().values()))
 
 
-@cache
 def shipped_copies(roots: tuple[Path, ...]) -> tuple[Path, ...]:
     """Our own suites hold their solutions, in every environment that we are installed in."""
+    tops = {real(root) for root in roots if root.parts[1:2] not in (("etc",), ("sys",))}
+    return (SHIPPED, *(copy for top in sorted(tops) for copy in _copies_in(top)))
+
+
+@cache
+def _copies_in(top: Path) -> list[Path]:
     below = "lib*/python*/*-packages/pytest_codebench/benchmark_tasks"
     patterns = (below, f"*/{below}", f"versions/*/{below}", f"envs/*/{below}", below.partition("/")[2])
-    tops = {real(root) for root in roots if root.parts[1:2] not in (("etc",), ("sys",))}
-    find = partial(glob.glob, include_hidden=True)
-    return (SHIPPED, *(top / name for top in sorted(tops) for each in patterns for name in find(each, root_dir=top)))
+    return [top / name for each in patterns for name in glob.glob(each, root_dir=top, include_hidden=True)]
 
 
 def _tool_homes() -> dict[str, str]:
