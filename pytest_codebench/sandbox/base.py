@@ -11,6 +11,8 @@ from ..core.process import Command, Completed, Process
 from ..tasks.model import Dockerfile, Limits
 from ..tasks.tree import Changes, Tree
 
+MAX_ENTRIES = 200_000
+"""Files and folders that a workspace may gain."""
 MAX_PATH = 1000
 """Characters in the longest path that is read back from a workspace."""
 

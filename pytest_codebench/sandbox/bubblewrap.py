@@ -15,13 +15,17 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from ..core.errors import TrialError
-from .base import Protection
+from ..tasks.tree import Tree
+from .base import MAX_ENTRIES, Protection, Session, SessionSpec
 from .confinement import NEW_ROOT, STAGES
-from .host import HostSession, Local, View
+from .host import HostSession, Local, MemorySession, View
+from .pythons import host_sites
 from .supervised import Confinement, Supervisor, afresh
 from .visibility import system_paths
 
 MAX_TEMPLATES = 8
+MEMORY_ENTRIES, MEMORY_BYTES = 64, 256 << 10
+"""The largest workspace that is sent to a fork in place of being written to disk."""
 
 # Without --cap-drop, root could unmount what hides a folder. As PID 1 the supervisor cannot be signalled from inside,
 # and its exit ends every other process.
@@ -48,26 +52,51 @@ class Bubblewrap(Local):
     def problem(self) -> str | None:
         return self.trial_run() if self._program else "bwrap is not installed (the package is called bubblewrap)"
 
+    def open_in_memory(self, spec: SessionSpec, files: Tree) -> Session | None:
+        """A session for commands alone, for which nothing is on disk. None if it takes an ordinary one."""
+        if len(files) > MEMORY_ENTRIES or sum(each.size for each in files.values()) > MEMORY_BYTES:
+            return None
+        if any(each.kind == "link" for each in files.values()):  # Without links, no file is written through one.
+            return None
+        session = MemorySession(self, spec, files)
+        try:
+            session.start()
+        except TrialError:
+            return None
+        return session
+
     def supervise(self, session: HostSession) -> Supervisor:
-        spec, view, confinement = session.spec, session.view(), session.confinement
+        spec = session.spec
+        if session.host is None:
+            if fork := self._fork(session, {}):
+                return fork
+            raise TrialError("runner", "the sandbox did not start: it has no template")
         # Many programs use /tmp whatever TMPDIR says. On disk, it counts towards the workspace's limit. It is new at
         # each start, since earlier commands could have put a link in an old one's place.
         temp = tempfile.mkdtemp(dir=spec.folder)
-        stage, stages = spec.folder.parents[:2]
-        # What setup has saved is part of the view, and no other trial's.
-        if self.forks and not (session.online or spec.saved) and spec.workspace.is_relative_to(stages):
+        try:
             writable = {"/tmp": temp, **{each: each for each in (session.root, session.home, session.temp)}}
-            sources = {path: f"{STAGES}/{each.removeprefix(str(stages))}" for path, each in writable.items()}
-            own_root = sources, str(stage), spec.limits.workspace_mb, _covered()
-            try:
-                if template := self._template(view, stages):
-                    return Supervisor(confinement._replace(own_root=own_root), template.fork)
-            except TrialError:
-                self.forks = False
+            if fork := self._fork(session, writable):
+                return fork
+        except TrialError:
+            self.forks = False
         before = [*["--share-net"] * session.online, "--proc", "/proc", "--bind", temp, "/tmp"]
         before += [word for path in _covered() for word in ("--ro-bind", path, path)]
         after = [word for path in (session.root, str(spec.folder)) for word in ("--bind", path, path)]
-        return self._start(confinement, before, view, after)
+        return self._start(session.confinement, before, session.view(), after)
+
+    def _fork(self, session: HostSession, writable: dict[str, str]) -> Supervisor | None:
+        """`writable` gives the host folder to show at each path."""
+        spec = session.spec
+        stage, stages = spec.folder.parents[:2]
+        # What setup has saved is part of the view, and no other trial's.
+        if not self.forks or session.online or spec.saved or not spec.workspace.is_relative_to(stages):
+            return None
+        if not (template := self._template(session.view(), stages)):
+            return None
+        sources = {path: f"{STAGES}/{each.removeprefix(str(stages))}" for path, each in writable.items()}
+        own_root = sources, str(stage), f"size={spec.limits.workspace_mb}m,nr_inodes={MAX_ENTRIES}", _covered()
+        return Supervisor(session.confinement._replace(own_root=own_root), template.fork)
 
     def _template(self, view: View, stages: Path) -> Supervisor | None:
         with self._lock:
@@ -76,7 +105,8 @@ class Bubblewrap(Local):
                 # A fork may mount its own /proc only while it sees a whole one, and as root needs this to stay root.
                 before = ["--bind", "/proc", "/proc", *["--cap-add", "CAP_SETFCAP"] * (os.getuid() == 0)]
                 after = ["--dir", NEW_ROOT, "--bind", str(stages), STAGES, "--remount-ro", "/dev"]
-                known = self._templates[view, stages] = self._start(Confinement(template=True), before, view, after)
+                template = Confinement(template=True, sites=[str(each) for each in host_sites()])
+                known = self._templates[view, stages] = self._start(template, before, view, after)
                 weakref.finalize(self, known.end)
             return known
 

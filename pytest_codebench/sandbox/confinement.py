@@ -76,15 +76,16 @@ def drop_capabilities() -> None:
     call("capset", words(4, 0x20080522, 0), bytes(24))
 
 
-def leave_template(writable: dict[str, str], stage: str, megabytes: int, covered: list[str]) -> None:
+def leave_template(writable: dict[str, str], stage: str, room: str, covered: list[str]) -> None:
     """After `fork_apart`, move to a root with the same files, a session's own folders, and nothing of other sessions.
 
     `writable` gives the folder to bind at each path, and `covered` the parts of /proc to make read-only. What else is
-    in `stage` is kept in memory, since making and removing folders on disk takes longer than a short check.
+    in /tmp and `stage` is in memory, since making and removing folders on disk takes longer than a short check;
+    `room` has the mount options that limit it.
     The kernel has locked the template's mounts, so nothing here can make one writable or show what one hides.
     """
-    own = _MOUNTS | {path: (source, BIND, "") for path, source in writable.items()}
-    own[stage] = "tmpfs", NO_SUID | NO_DEV, f"mode=700,size={megabytes}m"
+    memory = "tmpfs", NO_SUID | NO_DEV, f"mode=700,{room}"
+    own = _MOUNTS | {"/tmp": memory, stage: memory} | {path: (source, BIND, "") for path, source in writable.items()}
     above = {"/tmp"} | {"/".join(path.split("/")[:end]) for path in own for end in range(1, path.count("/") + 1)}
 
     def lay(path: str) -> None:

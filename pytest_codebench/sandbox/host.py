@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..core.errors import Cancelled, TrialError
 from ..core.process import Command, Completed, Process, communicate
 from ..core.storage import scratch_folder
+from ..tasks.tree import Tree
 from . import pythons, visibility
 from .base import Protection, Python, Session, SessionSpec
 from .files import HostFiles
@@ -82,17 +83,24 @@ class HostSession(HostFiles):
     @property
     def confinement(self) -> Confinement:
         """What every sandbox asks of its supervisor."""
-        files = [
-            (path, each.kind, each.data, each.mode) for path, each in pythons.layer(self._below, self._sites).items()
+        folders = [
+            (folder, [(path, each.kind, each.read(), each.mode) for path, each in files.items()])
+            for folder, files in self._made_inside().items()
         ]
-        return Confinement((self.spec.limits.workspace_mb + 1) << 20, (str(self._layer), files))
+        return Confinement((self.spec.limits.workspace_mb + 1) << 20, folders)
 
-    def _environment(self) -> dict[str, str]:
-        """Scrubbed. Its folders are made with it, so a session that runs nothing costs nothing."""
+    def _made_inside(self) -> dict[str, Tree]:
+        return {str(self._layer): pythons.layer(self._below, self._sites)}
+
+    def _make_folders(self) -> None:
         os.mkdir(self.home)
         os.mkdir(self.temp)
         if os.name == "nt":
             pythons.write_layer(pythons.layer(self._below, self._sites), self._layer)
+
+    def _environment(self) -> dict[str, str]:
+        """Scrubbed. Its folders are made with it, so a session that runs nothing costs nothing."""
+        self._make_folders()
         path = [*map(pythons.scripts_of, (self._layer, *self._below)), *visibility.search_path()]
         return {
             **visibility.tool_variables(),
@@ -144,6 +152,23 @@ class HostSession(HostFiles):
     def close(self) -> None:
         self._closed = True
         self.end()
+
+
+class MemorySession(HostSession):
+    """For commands alone, in a sandbox that keeps all its folders in memory."""
+
+    def __init__(self, sandbox: Local, spec: SessionSpec, files: Tree) -> None:
+        super().__init__(sandbox, spec)
+        self.host, self._files = None, files
+
+    def start(self) -> None:
+        self._running()
+
+    def _made_inside(self) -> dict[str, Tree]:
+        return {**super()._made_inside(), self.home: {}, self.temp: {}, self.root: self._files}
+
+    def _make_folders(self) -> None:
+        pass
 
 
 COMMON_VARIABLES = {

@@ -1,8 +1,10 @@
 """A trial's private folder: its setup, its workspaces one after another, and the work taken from them."""
 
 import itertools
+import math
 import os
 import stat
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -19,10 +21,8 @@ from ..core.text import shorten
 from ..tasks import tree as trees
 from ..tasks.model import Dockerfile, Task
 from ..tasks.tree import Entry, Tree
-from .base import MAX_PATH, Sandbox, Session, SessionSpec
+from .base import MAX_ENTRIES, MAX_PATH, Sandbox, Session, SessionSpec
 from .workspace import Workspace
-
-MAX_ENTRIES = 200_000
 
 Role = Literal["setup", "agent", "grading"]
 
@@ -135,32 +135,44 @@ class Stage(ExitStack):
                 raise Violation("container-broken", f"the container no longer takes files: {error.strerror}") from None
             self._laid = files, {}
             return self._container
+        if self._current and self._current.commands_only and (session := self._open_in_memory(role, files)):
+            self._next_look = math.inf  # The kernel keeps it within the limit.
+            return session
         self._own = self._new_path()
         self._own.mkdir()
         self._laid = files, {} if task.workdir else trees.write(files, self.folder / "workspace")
         self._next_look = time.monotonic() + 0.5
-        access = self.access if role == "agent" or task.workdir else Access()
-        session = self.sandbox.open(
-            SessionSpec(
-                workspace=self.folder / "workspace",
-                folder=self._own,
-                cleanup=self,
-                readable=access.read_paths,
-                hidden=self.hidden,
-                network=task.network or access.network,
-                installing=role == "setup" and bool(task.setup) and not task.workdir,
-                saved=self._saved,
-                requirements=task.requirements,
-                image=task.image,
-                workdir=task.workdir,
-                limits=task.limits,
-            )
-        )
+        session = self.sandbox.open(self._spec(role, self._own))
         if task.workdir:
             self.callback(session.close)
             self._container, self._own = session, None
             session.put(files)
         return session
+
+    def _open_in_memory(self, role: Role, files: Tree) -> Session | None:
+        opener: Callable[[SessionSpec, Tree], Session | None] | None = getattr(self.sandbox, "open_in_memory", None)
+        if opener is None:
+            return None
+        folder = vars(self).get("folder") or Path(os.path.realpath(tempfile.gettempdir()), "codebench-in-memory")
+        return opener(self._spec(role, folder / str(next(self._names))), files)
+
+    def _spec(self, role: Role, own: Path) -> SessionSpec:
+        task = self.task
+        access = self.access if role == "agent" or task.workdir else Access()
+        return SessionSpec(
+            workspace=own.parent / "workspace",
+            folder=own,
+            cleanup=self,
+            readable=access.read_paths,
+            hidden=self.hidden,
+            network=task.network or access.network,
+            installing=role == "setup" and bool(task.setup) and not task.workdir,
+            saved=self._saved,
+            requirements=task.requirements,
+            image=task.image,
+            workdir=task.workdir,
+            limits=task.limits,
+        )
 
     def _release(self, session: Session) -> None:
         if session is self._container:

@@ -31,13 +31,15 @@ class Confinement(NamedTuple):
     """What a supervisor does to itself before it serves."""
 
     largest_file: int | None = None
-    python: tuple[str, Sequence[tuple[str, str, bytes, int]]] | None = None
-    """The folder of the session's Python, and the path, kind, content and mode of each file to make in it."""
+    folders: Sequence[tuple[str, Sequence[tuple[str, str, bytes, int]]]] = ()
+    """Folders to make, such as that of the session's Python, with the path, kind, content and mode of each entry."""
     own_network: bool = False
     landlock: tuple[int, int, list[tuple[str, int]]] | None = None
-    own_root: tuple[dict[str, str], str, int, list[str]] | None = None
+    own_root: tuple[dict[str, str], str, str, list[str]] | None = None
     template: bool = False
     """It runs no command, and is only forked from."""
+    sites: Sequence[str] = ()
+    """Where a template's forks will look for packages."""
 
 
 Start = Callable[[int, int], "subprocess.Popen[bytes] | None"]

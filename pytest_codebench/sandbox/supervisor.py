@@ -219,14 +219,24 @@ def make_files(folder: str, files: list[tuple[str, str, bytes, int]]) -> None:
     """Unless an earlier supervisor of this session has."""
     if os.path.lexists(folder):
         return
-    for parent in sorted({os.path.dirname(path) for path, *_ in files}):
+    for parent in sorted({"", *(path if kind == "dir" else path.rpartition("/")[0] for path, kind, *_ in files)}):
         os.makedirs(f"{folder}/{parent}")
     for path, kind, data, mode in files:
         if kind == "link":
             os.symlink(data, f"{folder}/{path}")
-        else:
-            with open(os.open(f"{folder}/{path}", os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
-                file.write(data)
+        elif kind == "file":
+            file = os.open(f"{folder}/{path}", os.O_WRONLY | os.O_CREAT)
+            while data:
+                data = data[os.write(file, data) :]
+            os.fchmod(file, mode)
+            os.close(file)
+
+
+def warm_up(sites: list[str]) -> None:
+    """The first use of ctypes, of the compiler and of a folder of packages is slow, so have it before the forks."""
+    confinement.call("getpid")
+    compile("", "", "exec")
+    sys.meta_path[-1].find_spec("sitecustomize", [*sys.path, *sites])  # Only lists them.
 
 
 def main(descriptor: int) -> None:
@@ -234,9 +244,8 @@ def main(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     settings = marshal.loads(receive(descriptor))
-    if settings["template"]:  # The first use of ctypes and of the compiler is slow, so have it before the forks.
-        confinement.call("getpid")
-        compile("", "", "exec")
+    if settings["template"]:
+        warm_up(settings["sites"])
     if sys.platform == "linux" and os.getpid() != 1:
         guard(control)
     if largest := settings["largest_file"]:
@@ -249,8 +258,8 @@ def main(descriptor: int) -> None:
         confinement.leave_network()
     if settings["landlock"]:
         confinement.enter_landlock(*settings["landlock"])
-    if settings["python"]:
-        make_files(*settings["python"])
+    for folder, files in settings["folders"]:
+        make_files(folder, files)
     server = Server(control)
     control.send(b"R")
     server.serve()

@@ -26,6 +26,8 @@ class Workspace:
         open_session: Callable[[Tree], Session],
         interrupt: Callable[[], bool] = bool,
     ) -> None:
+        self.commands_only = False
+        """Set it before first use if no file is read or written from outside. They may then be kept in memory."""
         self._start = start
         self._open_session = open_session
         self._interrupt = interrupt

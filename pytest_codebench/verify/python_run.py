@@ -94,5 +94,6 @@ class PythonVerifier:
 
     def verify(self, context: VerifyContext) -> Evidence:
         workspace = context.open(restored(context, lambda path: hijacks_python(path, context)))
+        workspace.commands_only = True
         result, timed_out, log = _run(workspace, self.code, {"agent_output": context.output}, context.seconds)
         return Evidence(results={self.id: result}, timed_out=timed_out, log=log)

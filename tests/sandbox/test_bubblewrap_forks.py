@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import tempfile
 from contextlib import ExitStack
 
 import pytest
@@ -11,7 +12,9 @@ from sessions import UnforkedBubblewrap, open_session, python, sh
 from pytest_codebench.core.process import kill_family
 from pytest_codebench.sandbox import bubblewrap
 from pytest_codebench.sandbox.bubblewrap import Bubblewrap
-from pytest_codebench.tasks.model import Limits
+from pytest_codebench.sandbox.stage import Stage
+from pytest_codebench.tasks import tree as trees
+from pytest_codebench.tasks.model import Limits, Task
 
 pytestmark = pytest.mark.integration
 
@@ -86,3 +89,83 @@ def test_where_forking_fails_each_session_is_started_by_bubblewrap(opened, monke
     monkeypatch.setattr(bubblewrap, "NEW_ROOT", "/elsewhere")
     sandbox = Bubblewrap()
     assert (state(opened(sandbox, "first"))["processes"], sandbox.forks) == (2, False)
+
+
+FILES = {
+    "é x.bin": trees.file_entry(bytes(range(256)) * 400, 0o666),
+    "a/b/run.sh": trees.file_entry("#!/bin/sh\necho ran", 0o755),
+    "a/b-c/kept": trees.file_entry("", 0o400),
+    "a/empty": trees.FOLDER,
+}
+LOOK = """find . -printf '%p %y %m\\n' | sort; cksum ./*.bin; a/b/run.sh; pwd
+for each in . "$HOME" "$TMPDIR" /tmp; do touch "$each/new" && echo wrote; done"""
+
+
+@pytest.fixture
+def staged(tmp_path, monkeypatch):
+    """Makes stages whose folders are in tmp_path."""
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with ExitStack() as cleanup:
+        yield lambda sandbox, **keys: cleanup.enter_context(Stage(sandbox, Task(prompt="-", verify="pytest", **keys)))
+
+
+def for_commands(stage, files=FILES):
+    workspace = stage.open(files)
+    workspace.commands_only = True
+    return workspace
+
+
+def test_a_workspace_in_memory_is_like_one_on_disk_and_as_confined(staged, tmp_path):
+    stage = staged(Bubblewrap())
+    seen = []
+    for open_it in (stage.open, lambda files: for_commands(stage, files)):
+        workspace = open_it(FILES)
+        seen.append((workspace.run(LOOK), state(workspace.session), workspace.session.host is None))
+    (on_disk, its_state, no), (in_memory, own_state, yes) = seen
+    assert (in_memory, no, yes) == (on_disk, False, True)
+    assert on_disk.stdout.endswith(f"ran\n{stage.folder}/workspace\n" + "wrote\n" * 4)
+    assert set(own_state.pop("writable")) == {each for each in its_state.pop("writable") if "OWN/" not in each}
+    assert not any(os.readlink(f"/proc/self/ns/{each.split(':')[0]}") == each for each in own_state["namespaces"])
+    assert {**own_state, "namespaces": None} == {**its_state, "namespaces": None}
+    assert list(tmp_path.rglob("*")) == [stage.folder]
+
+
+def test_workspaces_in_memory_share_nothing_even_at_one_path(staged, tmp_path):
+    sandbox = Bubblewrap()
+    first, second = (for_commands(staged(sandbox)) for _ in range(2))
+    marks = 'mark "$HOME/mark" "$TMPDIR/mark" /tmp/mark /dev/shm/mark'
+    assert first.run(f"touch {marks}; ls {marks}").stdout.count("mark") == 5
+    assert (second.run(f"ls {marks}").stdout, second.root) == ("", first.root)
+    assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.parametrize("folder", [".", "$HOME", "$TMPDIR", "/tmp"])
+def test_a_workspace_in_memory_keeps_to_its_limit(staged, folder):
+    workspace = for_commands(staged(Bubblewrap(), limits={"workspace_mb": 2}))
+    fill = f'head -c 1500000 /dev/zero > "{folder}/$0"'
+    assert workspace.run(["sh", "-c", fill, "first"]).code == 0
+    assert "No space left" in workspace.run(["sh", "-c", fill, "second"]).output
+
+
+@pytest.mark.parametrize(
+    ("sandbox", "keys", "more"),
+    [
+        (Bubblewrap, {}, {"link": trees.Entry("link", b"a")}),
+        (Bubblewrap, {}, {"large": trees.file_entry(bytes(1 << 18))}),
+        (Bubblewrap, {}, {str(n): trees.FOLDER for n in range(64)}),
+        (Bubblewrap, {"network": True}, {}),
+        (UnforkedBubblewrap, {}, {}),
+    ],
+)
+def test_what_cannot_be_in_memory_is_on_disk(staged, sandbox, keys, more):
+    workspace = for_commands(staged(sandbox(), **keys), FILES | more)
+    assert workspace.run("a/b/run.sh").stdout == "ran\n"
+    assert workspace.files().keys() == (FILES | more).keys()
+
+
+def test_a_python_check_of_a_small_workspace_runs_in_memory(project):
+    check = "import os, sys; assert os.stat('.').st_dev == os.stat(sys.prefix).st_dev"
+    task = {"prompt": "-", "verify": {"python": check}}
+    project.tasks({**task, "id": "small"}, {**task, "id": "large", "workspace": {"files": {"a": "x" * 300_000}}})
+    outcome = project.pytest("--agent=noop", "--sandbox=bubblewrap", "evals")
+    assert {name: verdict for name, (verdict, _) in outcome.verdicts.items()} == {"small": "pass", "large": "fail"}
