@@ -15,6 +15,8 @@ from pytest_codebench.sandbox.bubblewrap import Bubblewrap
 from pytest_codebench.sandbox.stage import Stage
 from pytest_codebench.tasks import tree as trees
 from pytest_codebench.tasks.model import Limits, Task
+from pytest_codebench.verify.base import VerifyContext, Work
+from pytest_codebench.verify.python_run import PythonVerifier
 
 pytestmark = pytest.mark.integration
 
@@ -163,9 +165,9 @@ def test_what_cannot_be_in_memory_is_on_disk(staged, sandbox, keys, more):
     assert workspace.files().keys() == (FILES | more).keys()
 
 
-def test_a_python_check_of_a_small_workspace_runs_in_memory(project):
-    check = "import os, sys; assert os.stat('.').st_dev == os.stat(sys.prefix).st_dev"
-    task = {"prompt": "-", "verify": {"python": check}}
-    project.tasks({**task, "id": "small"}, {**task, "id": "large", "workspace": {"files": {"a": "x" * 300_000}}})
-    outcome = project.pytest("--agent=noop", "--sandbox=bubblewrap", "evals")
-    assert {name: verdict for name, (verdict, _) in outcome.verdicts.items()} == {"small": "pass", "large": "fail"}
+@pytest.mark.parametrize(("size", "outcome"), [(1, "passed"), (300_000, "failed")])
+def test_a_python_check_runs_in_memory_if_its_workspace_is_small(staged, size, outcome):
+    stage, files = staged(Bubblewrap()), {"data": trees.file_entry(bytes(size))}
+    check = PythonVerifier("import os, sys; assert os.stat('data').st_dev == os.stat(sys.prefix).st_dev")
+    evidence = check.verify(VerifyContext(stage.task, Work(), files, files, 30, stage.open))
+    assert evidence.results["python"].outcome == outcome
