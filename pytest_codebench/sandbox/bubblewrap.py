@@ -17,7 +17,7 @@ from pathlib import Path
 from ..core.errors import TrialError
 from ..tasks.tree import Tree
 from .base import MAX_ENTRIES, Protection, Session, SessionSpec
-from .confinement import NEW_ROOT, STAGES
+from .confinement import MEMORY, NEW_ROOT, STAGES
 from .host import HostSession, Local, MemorySession, View
 from .pythons import host_sites
 from .supervised import Confinement, Supervisor, afresh
@@ -104,7 +104,7 @@ class Bubblewrap(Local):
             if (known and not known.alive) or (not known and len(self._templates) < MAX_TEMPLATES):
                 # A fork may mount its own /proc only while it sees a whole one, and as root needs this to stay root.
                 before = ["--bind", "/proc", "/proc", *["--cap-add", "CAP_SETFCAP"] * (os.getuid() == 0)]
-                after = ["--dir", NEW_ROOT, "--bind", str(stages), STAGES, "--remount-ro", "/dev"]
+                after = ["--dir", NEW_ROOT, "--dir", MEMORY, "--bind", str(stages), STAGES, "--remount-ro", "/dev"]
                 template = Confinement(template=True, sites=[str(each) for each in host_sites()])
                 known = self._templates[view, stages] = self._start(template, before, view, after)
                 weakref.finalize(self, known.end)

@@ -12,8 +12,8 @@ READ_ONLY, NO_SUID, NO_DEV, NO_EXEC, REMOUNT, BIND, RECURSIVE, PRIVATE = 1, 2, 4
 CLONE3, LANDLOCK_CREATE, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT = 435, 444, 445, 446
 SIOCSIFFLAGS, MNT_DETACH, SIGCHLD = 0x8914, 2, 17
 USER, GROUP = os.getuid(), os.getgid()
-NEW_ROOT, STAGES = "/.new-root", "/.stages"
-"""In a template: an empty folder, and the host folder that holds the folders of all its sessions."""
+NEW_ROOT, MEMORY, STAGES = "/.new-root", "/.memory", "/.stages"
+"""In a template: two empty folders, and the host folder that holds the folders of all its sessions."""
 _MOUNTS = {
     "/proc": ("proc", NO_SUID | NO_DEV | NO_EXEC, ""),
     "/dev": ("/dev", BIND | RECURSIVE, ""),
@@ -81,11 +81,11 @@ def leave_template(writable: dict[str, str], stage: str, room: str, covered: lis
 
     `writable` gives the folder to bind at each path, and `covered` the parts of /proc to make read-only. What else is
     in /tmp and `stage` is in memory, since making and removing folders on disk takes longer than a short check;
-    `room` has the mount options that limit it.
+    `room` has the mount options that limit both together.
     The kernel has locked the template's mounts, so nothing here can make one writable or show what one hides.
     """
-    memory = "tmpfs", NO_SUID | NO_DEV, f"mode=700,{room}"
-    own = _MOUNTS | {"/tmp": memory, stage: memory} | {path: (source, BIND, "") for path, source in writable.items()}
+    in_memory = {"/tmp": f"{MEMORY}/tmp", stage: f"{MEMORY}/stage"}
+    own = _MOUNTS | {path: (source, BIND, "") for path, source in (in_memory | writable).items()}
     above = {"/tmp"} | {"/".join(path.split("/")[:end]) for path in own for end in range(1, path.count("/") + 1)}
 
     def lay(path: str) -> None:
@@ -99,7 +99,7 @@ def leave_template(writable: dict[str, str], stage: str, room: str, covered: lis
                 # /dev has come whole, by its own mount.
                 names = os.listdir(f"{path}/") if path != "/dev" and os.access(f"{path}/", os.F_OK) else []
                 ours = {each for each in (*above, *own) if each and each.rpartition("/")[0] == path}
-                for each in ours.union(f"{path}/{name}" for name in names) - {NEW_ROOT, STAGES}:
+                for each in ours.union(f"{path}/{name}" for name in names) - {NEW_ROOT, MEMORY, STAGES}:
                     lay(each)
         elif stat.S_ISLNK(mode := os.lstat(path).st_mode):
             os.symlink(os.readlink(path), target)
@@ -110,6 +110,9 @@ def leave_template(writable: dict[str, str], stage: str, room: str, covered: lis
     os.setsid()
     keep_ids()
     start_loopback()
+    mount("tmpfs", MEMORY, NO_SUID | NO_DEV, room)
+    for folder in in_memory.values():
+        os.mkdir(folder, 0o700)
     mount("tmpfs", NEW_ROOT, NO_SUID | NO_DEV, "mode=755")
     lay("")
     os.chdir(NEW_ROOT)

@@ -149,6 +149,12 @@ def test_a_workspace_in_memory_keeps_to_its_limit(staged, folder):
     assert "No space left" in workspace.run(["sh", "-c", fill, "second"]).output
 
 
+def test_the_folders_of_a_workspace_in_memory_have_one_limit_together(staged):
+    workspace = for_commands(staged(Bubblewrap(), limits={"workspace_mb": 2}))
+    assert workspace.run("head -c 1500000 /dev/zero > first").code == 0
+    assert "No space left" in workspace.run("head -c 1500000 /dev/zero > /tmp/second").output
+
+
 @pytest.mark.parametrize(
     ("sandbox", "keys", "more"),
     [
