@@ -1,0 +1,2 @@
+#!/bin/sh
+[ -e out.txt ] && echo 1 > /logs/verifier/reward.txt

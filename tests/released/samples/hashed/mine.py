@@ -1,0 +1,2 @@
+def act(context):
+    return ""

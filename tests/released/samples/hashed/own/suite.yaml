@@ -1,0 +1,3 @@
+name: own
+defaults:
+  limits: {turns: 12}

@@ -1,0 +1,4 @@
+- {id: before, tier: 1, prompt: Do it., verify: "file_exists:done"}
+- {id: chosen, tier: 2, prompt: Do it., verify: "file_exists:done"}
+- {id: past-the-limit, tier: 3, prompt: Do it., verify: "file_exists:done"}
+- {id: too-high, tier: 4, prompt: Do it., verify: "file_exists:done"}

@@ -1,0 +1,2 @@
+name: calc
+description: Mined from calc by `codebench mine`.
