@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from .agents.base import Agent, AgentContext, AgentResult
     from .core.config import AgentSettings
     from .core.errors import TrialError
+    from .core.process import Command, Completed, Process
     from .core.record import Record
     from .core.usage import Usage
-    from .sandbox.base import Sandbox, Session, SessionSpec
-    from .sandbox.workspace import Workspace
+    from .environment.workspace import Workspace
+    from .sandbox.base import Python, Sandbox, Session, SessionSpec
     from .tasks.model import Task
+    from .tasks.tree import Entry
     from .verify.base import Evidence, Result, Verifier, VerifyContext
 
 __all__ = [
@@ -22,7 +24,12 @@ __all__ = [
     "AgentContext",
     "AgentResult",
     "AgentSettings",
+    "Command",
+    "Completed",
+    "Entry",
     "Evidence",
+    "Process",
+    "Python",
     "Record",
     "Result",
     "Sandbox",
@@ -36,7 +43,8 @@ __all__ = [
     "Workspace",
 ]
 
-_HOMES = "agents.base core.config core.errors core.record core.usage sandbox.base tasks.model verify.base"
+_HOMES = """core.config core.errors core.process core.record core.usage tasks.tree tasks.model sandbox.base
+environment.workspace verify.base agents.base"""
 
 
 def __getattr__(name: str) -> Any:

@@ -2,29 +2,34 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from contextlib import closing
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any
 
 from .agents.lineup import Contestant
 from .core.config import AgentSettings
-from .core.errors import CodebenchError, TrialError, UsageError
+from .core.errors import TrialError, UsageError
+from .core.once import Once
 from .core.process import core_count
 from .core.record import Planned
 from .core.registry import Registry
+from .core.sink import Sink
 from .core.storage import cache_home
+from .environment.in_place import new_snapshot, snapshot_kind
+from .environment.installs import Installs, inputs_of
+from .environment.programs import require, toolchain_versions
+from .environment.slots import Slots
+from .environment.snapshot import Site, Snapshot
+from .environment.workspace import Workspace
 from .providers.budget import Budget
 from .sandbox.base import Sandbox
 from .sandbox.builtin import choose_sandbox
-from .sandbox.programs import require
-from .sandbox.stage import Access, Stage
-from .tasks.model import Dockerfile, Limits, Task
+from .tasks.model import Dockerfile, Install, Limits, Task
 from .tasks.suite import LoadedTask, Suite
-from .tasks.tree import Changes
+from .tasks.tree import Changes, Tree
 from .verify.base import Verifier, Work
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -44,8 +49,8 @@ class Settings:
         own, factor = task.limits, self.time_factor
         if (self.max_turns, self.agent_timeout, factor) == (None, None, 1):
             return own
-        seconds = {"seconds": self.agent_timeout or own.seconds}
-        seconds |= {"verify_seconds": own.verify_seconds, "setup_seconds": own.setup_seconds}
+        seconds = {name: value for name, value in own if name.endswith("seconds")}
+        seconds["seconds"] = self.agent_timeout or own.seconds
         scaled = {name: value * factor for name, value in seconds.items()}
         return own.model_copy(update={"turns": self.max_turns or own.turns, **scaled})
 
@@ -64,50 +69,68 @@ class Bench:
     """The project, the suites and the run folder. The home folder and our cache are always hidden."""
     judge: AgentSettings | None = None
     cores: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(core_count()))
-    _cache: Path = field(default_factory=cache_home)
-    _known: dict[object, object] = field(default_factory=dict)
-    _lock: threading.RLock = field(default_factory=threading.RLock)
+    installs: Installs = field(default_factory=Installs)
+    slots: Slots = field(default_factory=Slots)
+    _once: Once = field(default_factory=Once)
 
-    @cached_property
+    @property
     def sandbox(self) -> Sandbox:
         """Raises UsageError if none works."""
-        return choose_sandbox(self.sandbox_name, self.registry, harmless=self.harmless)
+        choose = partial(choose_sandbox, self.sandbox_name, self.registry, harmless=self.harmless)
+        return self._once.get("sandbox", choose)
 
     def sandbox_for(self, task: Task) -> Sandbox:
-        if self.sandbox.runs_images or not (task.workdir or isinstance(task.image, Dockerfile)):
+        needs_image = isinstance(task.image, Dockerfile) or not snapshot_kind(task).repeatable
+        if self.sandbox.runs_images or not needs_image:
             return self.sandbox
         if self.sandbox_name != "auto":
             raise TrialError(
                 "runner", f"this task runs in its own image, which --sandbox={self.sandbox_name} cannot do"
             )
-        return self._once("container", lambda: choose_sandbox("auto", self.registry, needs_image=True))
+        try:
+            return self._once.get("container", partial(choose_sandbox, "auto", self.registry, needs_image=True))
+        except UsageError as error:
+            raise TrialError("runner", str(error)) from None
 
-    def stage(self, task: Task, suite: Suite, cancel: threading.Event, access: Access | None = None) -> Stage:
-        outside = {path for path in task.local_paths() if not path.is_relative_to(suite.folder)}
-        hidden = (*self.hidden, self._cache, suite.folder, *sorted(outside))
-        return Stage(self.sandbox_for(task), task, hidden, cancel, access)
+    def versions(self, site: Site, verifier: Verifier) -> list[str]:
+        """Of the programs that the task and its verifier need. Raises TrialError for one that is missing."""
+        wanted = [*site.task.requires, *getattr(verifier, "requires", ())]
+        if site.task.git:
+            wanted.append("git")
+        return [self._probe(site, each, partial(require, each)) for each in wanted]
 
-    def versions(self, stage: Stage, verifier: Verifier) -> list[str]:
-        """Of the programs that the stage's task and its verifier need. Raises TrialError for one that is missing."""
-        task = stage.task
-        wanted = (*task.requires, *getattr(verifier, "requires", ()), *["git"] * task.git)
-        place = (stage.sandbox.name, stage.sandbox.runs_images and task.image, task.requirements)
-        return [self._once((place, each), partial(_require, each, stage)) for each in wanted]
+    def _probe(self, site: Site, question: str, ask: Callable[[Workspace], str]) -> str:
+        def answer() -> str:
+            with closing(new_snapshot(site)) as snapshot:
+                return ask(snapshot.open({}))
 
-    def _once(self, key: object, find: Callable[[], T]) -> T:
-        with self._lock:
-            if key not in self._known:
-                try:
-                    self._known[key] = find()
-                except (TrialError, UsageError) as error:
-                    self._known[key] = error if isinstance(error, TrialError) else TrialError("runner", str(error))
-        if isinstance(found := self._known[key], CodebenchError):
-            raise found.with_traceback(None)
-        return cast(T, found)
+        return self._once.get((site.place, question), answer)
 
+    def set_up(self, snapshot: Snapshot, files: Tree, verifier: Verifier, sink: Sink) -> list[str]:
+        """Give the snapshot its files, install and setup. Returns what names its programs and packages."""
+        site, installed = snapshot.site, None
+        versions, base = self.versions(site, verifier), self._once.get(site.place, site.identify)
+        warm_up = getattr(verifier, "warm_up", ()) if snapshot.repeatable else ()
+        install = site.task.install or Install.model_construct(run=(), inputs=())
+        if commands := (*install.run, *warm_up):
+            install = install.model_copy(update={"run": commands})
+            compilers = self._probe(site, "all toolchains", toolchain_versions)
+            toolchains = [base, compilers, versions[: len(site.task.requires)]]
+            log = partial(sink.log, "install.log")
+            installed = self.installs.get(site, install, inputs_of(install, files), toolchains, log)
+        snapshot.prepare(files, installed, partial(sink.log, "setup.log"))
+        return [base, *versions]
 
-def _require(wanted: str, stage: Stage) -> str:
-    return require(wanted, stage.open({}))
+    def ask_judge(self, question: str) -> str:
+        """For a verifier, whose core serves others meanwhile. The cost counts towards the budget, not the agent's."""
+        from .providers.conversation import ask
+
+        assert self.judge
+        self.cores.release()
+        try:
+            return ask(self.judge, self.budget, question)[0]
+        finally:
+            self.cores.acquire()
 
 
 @dataclass(frozen=True)
@@ -120,24 +143,54 @@ class Link:
 
 
 @dataclass(frozen=True)
-class TrialSpec:
+class TaskSpec:
+    """A task, as it is to be prepared."""
+
     bench: Bench
     suite: Suite
     loaded: LoadedTask
-    contestant: Contestant
-    attempt: int = 1
-    variant: str | None = None
+    _: KW_ONLY
     earlier: tuple[Link, ...] = ()
     verifier: Verifier | None = None
     """In place of the task's own."""
     extra: Changes = field(default_factory=dict)
     """Laid over the task's workspace."""
-    saved: Work | None = None
-    """Grade this, and run no agent."""
 
     @property
     def task(self) -> Task:
         return self.loaded.task
+
+    @property
+    def continues_a_tier(self) -> bool:
+        """Under --continuous, as opposed to by its own `after`."""
+        return bool(self.earlier) and self.task.after is None
+
+    def described(self) -> dict[str, Any]:
+        """The fields of a record that come from the task."""
+        own = {name: getattr(self.task, name) for name in ("tier", "kind", "mode", "tags")}
+        return {"task_hash": self.loaded.hash, "scoring": self.suite.settings.scoring, **own}
+
+    def site(self, cancel: threading.Event) -> Site:
+        """Raises TrialError if it cannot run here."""
+        if self.loaded.problem:
+            raise TrialError("setup", self.loaded.problem)
+        bench, folder, task = self.bench, self.suite.folder, self.task
+        outside = {path for path in task.local_paths() if not path.is_relative_to(folder)}
+        hidden = (*bench.hidden, cache_home(), folder, *sorted(outside))
+        if (limits := bench.settings.limits(task)) is not task.limits:
+            task = task.model_copy(update={"limits": limits})
+        return Site(bench.sandbox_for(task), task, bench.slots, hidden, cancel)
+
+
+@dataclass(frozen=True)
+class TrialSpec(TaskSpec):
+    contestant: Contestant
+    attempt: int = 1
+    variant: str | None = None
+
+    def site(self, cancel: threading.Event) -> Site:
+        traits = self.contestant.traits
+        return replace(super().site(cancel), agent_paths=traits.read_paths, agent_network=traits.network)
 
     def planned(self, after: str | None = None) -> Planned:
         task, settings = self.task, self.contestant.settings
@@ -148,12 +201,7 @@ class TrialSpec:
             model=settings.model,
             variant=self.variant,
             attempt=self.attempt,
-            task_hash=self.loaded.hash,
             agent_hash=self.contestant.hash,
-            scoring=self.suite.settings.scoring,
-            tier=task.tier,
-            kind=task.kind,
-            mode=task.mode,
-            tags=task.tags,
             after=after or (self.earlier[-1].loaded.task.id if self.earlier else None),
+            **self.described(),
         )

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PYTESTS_OWN = {"junitxml", "tb", "dist", "tier", "html"}
 RUNNABLE = ("tasks", "running", "lessons", "generate", "models", "results", "sandboxes", "mining", "patches")
-RUNNABLE += ("agents", "ci", "suites")
+RUNNABLE += ("agents", "ci", "suites", "environments")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -9,8 +9,8 @@ from typing import Any, Protocol
 from ..core.clock import Clock
 from ..core.record import Stop
 from ..core.usage import Usage
+from ..environment.workspace import Workspace
 from ..providers.budget import Budget
-from ..sandbox.workspace import Workspace
 from ..tasks.model import Task
 from .transcript import Transcript
 

@@ -167,7 +167,8 @@ class CommandAgent:
         allowance = Allowance(
             self.model, context.budget, context.clock, limits.turns, limits.seconds, limits.max_tokens
         )
-        gateway = Gateway(context.workspace.session.listen(), self.client, allowance, context.transcript)
+        listener, port = context.workspace.listen()
+        gateway = Gateway(listener, self.client, allowance, context.transcript, port)
         try:
             yield gateway
         finally:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ..core.config import AgentSettings
 from ..core.errors import TrialError, UsageError
+from ..environment.workspace import Workspace
 from ..sandbox import pythons
 from ..sandbox.visibility import program_paths, real
-from ..sandbox.workspace import Workspace
 from ..tasks import tree as trees
 
 _INTERPRETER = re.compile(r"(python|pypy|node|ruby|perl|bash|dash|sh|zsh|deno|bun|php|uv)[\d.]*(\.exe)?")

@@ -2,7 +2,7 @@
 
 import threading
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from typing import Any
 
@@ -17,7 +17,7 @@ GRACE = 3
 """Seconds past its deadline in which an agent may still wind up by itself."""
 
 
-def drive(agent: Agent, context: AgentContext, cancel: threading.Event) -> AgentResult:
+def drive(agent: Agent, context: AgentContext, cancel: threading.Event, on_abandon: Callable[[], None]) -> AgentResult:
     """Run it in a thread of its own, so that neither a deadline nor Ctrl-C depends on its cooperation."""
     outcome: list[AgentResult | BaseException] = []
 
@@ -38,6 +38,8 @@ def drive(agent: Agent, context: AgentContext, cancel: threading.Event) -> Agent
             thread.join(0.4)
     finally:
         context.cancel.set()
+        if thread.is_alive():
+            on_abandon()
     if isinstance(outcome[0], BaseException):
         raise outcome[0]
     return outcome[0]

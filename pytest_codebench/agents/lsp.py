@@ -13,7 +13,7 @@ from urllib.parse import quote, unquote
 
 from ..core.clock import Clock
 from ..core.errors import TrialError, WorkspaceError
-from ..sandbox.workspace import Workspace
+from ..environment.workspace import Workspace
 
 ANSWER_SECONDS = 15
 MOST_SHOWN = 20
@@ -71,7 +71,7 @@ def _listed(path: str, found: list[Json]) -> str:
 class _Server:
     def __init__(self, command: str, workspace: Workspace, clock: Clock, cleanup: ExitStack) -> None:
         self.workspace, self.clock = workspace, clock
-        self.process = workspace.session.spawn(["sh", "-c", f"exec {command} 2>/dev/null"], {})
+        self.process = workspace.spawn(["sh", "-c", f"exec {command} 2>/dev/null"])
         for end in (self.process.stderr.close, self.process.stdin.close, self.process.kill):
             cleanup.callback(end)
         self.inbox: queue.SimpleQueue[Json | None] = queue.SimpleQueue()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ..core.errors import WorkspaceError
-from ..sandbox.workspace import Workspace
+from ..environment.workspace import Workspace
 from ..tasks.tree import Tree, parents
 from .tools import MOST_FILES, visible
 

@@ -1,42 +1,31 @@
 """The built-in loop's six tools. All go through the workspace, so none can leave it."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
+
+from pydantic import BaseModel, ValidationError, create_model
 
 from ..core.clock import Clock
 from ..core.errors import Cancelled, TrialError, WorkspaceError, WorkspaceTooLarge
-from ..core.text import encodable, shorten
+from ..core.text import encodable, map_strings, shorten
+from ..environment.workspace import Workspace
 from ..providers.wires.base import Call
-from ..sandbox.workspace import Workspace
 from ..tasks.tree import CACHES, Tree
 from .base import Tool
 
 LONGEST_RESULT = 24_000
 MOST_FILES = 400
 _NOISE = CACHES | {".git", "node_modules", ".venv"}
-_TYPES = {"string": str, "integer": int, "boolean": bool}
-
-# A tool's description, then its required and its optional parameters.
-_TOOLS: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
-    "read_file": (
-        "Read a text file, or `limit` lines of it from line `offset`.",
-        {"path": "string"},
-        {"offset": "integer", "limit": "integer"},
-    ),
-    "write_file": ("Create or replace a file, with its folders.", {"path": "string", "content": "string"}, {}),
-    "edit_file": (
-        "Replace old_string, which must occur exactly once unless replace_all is set.",
-        {"path": "string", "old_string": "string", "new_string": "string"},
-        {"replace_all": "boolean"},
-    ),
-    "list_files": ("List the files below a folder.", {}, {"path": "string"}),
-    "search": ("Find the lines that match a regular expression.", {"pattern": "string"}, {"path": "string"}),
-    "bash": (
-        "Run a command in a new shell in the project folder. `timeout` is in seconds, 120 by default.",
-        {"command": "string"},
-        {"timeout": "integer"},
-    ),
+_TOOLS = {
+    "read_file": "Read a text file, or `limit` lines of it from line `offset`.",
+    "write_file": "Create or replace a file, with its folders.",
+    "edit_file": "Replace old_string, which must occur exactly once unless replace_all is set.",
+    "list_files": "List the files below a folder.",
+    "search": "Find the lines that match a regular expression.",
+    "bash": "Run a command in a new shell in the project folder. `timeout` is in seconds, 120 by default.",
 }
 _READ_ONLY = ("read_file", "list_files", "search")
 
@@ -52,10 +41,8 @@ class Toolbox:
         return [self._tool(name) for name in (_TOOLS if mode == "agent" else _READ_ONLY)]
 
     def _tool(self, name: str) -> Tool:
-        description, required, optional = _TOOLS[name]
-        properties = {key: {"type": kind} for key, kind in (required | optional).items()}
-        schema = {"type": "object", "properties": properties, "required": list(required)}
-        return Tool(name, description, schema, lambda given: getattr(self, name)(**_checked(given, required, optional)))
+        method = getattr(self, name)
+        return Tool(name, _TOOLS[name], _schema(name), lambda given: method(**_checked(name, given)))
 
     def read_file(self, path: str, offset: int = 1, limit: int = 0) -> str:
         data = self.workspace.read_bytes(path)
@@ -120,25 +107,37 @@ class Toolbox:
 def visible(files: Tree, top: str = ".") -> list[str]:
     """The paths worth a model's attention."""
     names = (name for name in files if _NOISE.isdisjoint(name.removeprefix(f"{top}/").split("/")))
-    return sorted(name + "/" * (files[name].kind == "dir") for name in names)
+    return sorted(f"{name}/" if files[name].kind == "dir" else name for name in names)
 
 
-def _checked(given: Mapping[str, Any], required: dict[str, str], optional: dict[str, str]) -> dict[str, Any]:
-    given, checked = {"path": given.get("file_path"), **given}, {}
-    for name, kind in (required | optional).items():
-        value = given.get(name)
-        if kind != "string" and isinstance(value, str | float):  # Small models put every value in quotes.
-            text = str(value).lower().removesuffix(".0")
-            value = int(text) if text.isdecimal() else {"true": True, "false": False}.get(text, value)
-        if value is None and name in required:
-            raise WorkspaceError(f"the parameter '{name}' is missing")
-        if value is not None and not isinstance(value, _TYPES[kind]):
-            raise WorkspaceError(f"the parameter '{name}' must be of type {kind}")
-        if name in ("command", "pattern") and "\0" in str(value):
+@cache
+def _parameters(tool: str) -> type[BaseModel]:
+    _, *parameters = inspect.signature(getattr(Toolbox, tool)).parameters.values()
+    fields: Any = {each.name: (each.annotation, ... if each.default is each.empty else None) for each in parameters}
+    return create_model(tool, **fields)
+
+
+@cache
+def _schema(tool: str) -> dict[str, Any]:
+    """Without titles and defaults, which would cost tokens in every request."""
+    schema = _parameters(tool).model_json_schema()
+    properties = {name: {"type": described["type"]} for name, described in schema["properties"].items()}
+    return {"type": "object", "properties": properties, "required": schema.get("required", [])}
+
+
+def _checked(tool: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Small models put every value in quotes, which pydantic undoes."""
+    given = map_strings({"path": given.get("file_path"), **given}, encodable)
+    try:
+        checked = _parameters(tool).model_validate({name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        name = error.errors()[0]["loc"][0]
+        wanted = f"must be of type {_schema(tool)['properties'][name]['type']}"
+        raise WorkspaceError(f"the parameter '{name}' {'is missing' if given.get(name) is None else wanted}") from None
+    for name in ("command", "pattern"):
+        if "\0" in getattr(checked, name, ""):
             raise WorkspaceError(f"the parameter '{name}' cannot hold a NUL character")
-        if value is not None:
-            checked[name] = encodable(value) if isinstance(value, str) else value
-    return checked
+    return checked.model_dump(exclude_unset=True)
 
 
 def run_call(tools: Mapping[str, Tool], call: Call) -> str:

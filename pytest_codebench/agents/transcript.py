@@ -25,8 +25,8 @@ class Transcript:
         self.model_seconds = 0.0
         self.steps: list[dict[str, Any]] = []
         self._agent, self._model = agent, model
-        self._encoded: dict[int, str] = {}
-        """Steps as saved, by id, so that a long transcript is not encoded again at every turn."""
+        self._ends: list[int] = []
+        """Where each step that is saved, and has not changed since, ends in the file."""
         self._saved: object = None
         self._lock = threading.RLock()
 
@@ -80,29 +80,30 @@ class Transcript:
                     if call["tool_call_id"] == call_id:
                         results = step.setdefault("observation", {"results": []})["results"]
                         results.append({"source_call_id": call_id, "content": text})
-                        self._encoded.pop(step["step_id"], None)
+                        del self._ends[step["step_id"] - 1 :]
                         self.events.append({"type": "tool_end", "tool": call["function_name"]})
                         return
 
     def save(self) -> None:
+        """Only new steps are written, and after them all that can still change."""
         with self._lock:
             if self.sink.folder is None or self._saved == (now := (len(self.steps), len(self.events), self.version)):
                 return
             agent = {"name": self._agent, "version": self.version or "unknown", "model_name": self._model}
             totals = {f"total_{key}": value for key, value in _metrics(self.usage).items() if key != "extra"}
-            head = {
-                "schema_version": "ATIF-v1.8",
-                "session_id": self.sink.folder.name,
-                "agent": agent,
-                "final_metrics": {**(totals if self.usages else {}), "total_steps": len(self.steps)},
-            }
-            self._encoded |= {s["step_id"]: self._encode(s) for s in self.steps if s["step_id"] not in self._encoded}
-            steps = ",\n".join(self._encoded[step["step_id"]] for step in self.steps)
-            self.sink.write("trajectory.json", f'{self._encode(head)[:-1]}, "steps": [\n{steps}\n]}}\n')
+            metrics = {**(totals if self.usages else {}), "total_steps": len(self.steps)}
+            offset = self._ends[-1] if self._ends else 0
+            head = {"schema_version": "ATIF-v1.8", "session_id": self.sink.folder.name}
+            data = bytearray() if offset else bytearray(self._encode(head)[:-1] + b', "steps": [')
+            for step in self.steps[len(self._ends) :]:
+                data += (b",\n" if self._ends else b"\n") + self._encode(step)
+                self._ends.append(offset + len(data))
+            data += b"\n], " + self._encode({"agent": agent, "final_metrics": metrics})[1:] + b"\n"
+            self.sink.write_from("trajectory.json", offset, bytes(data))
             self._saved = now
 
-    def _encode(self, value: dict[str, Any]) -> str:
-        return json.dumps(self.sink.redact.deep(value), ensure_ascii=False)
+    def _encode(self, value: dict[str, Any]) -> bytes:
+        return json.dumps(self.sink.redact.deep(value), ensure_ascii=False).encode()
 
     def _add(self, step: dict[str, Any]) -> None:
         with self._lock:

@@ -9,11 +9,12 @@ from typing import Literal, NamedTuple
 
 from ..agents.lineup import Contestant, checked
 from ..agents.programs import programs
-from ..bench import Bench, TrialSpec
+from ..bench import Bench, TaskSpec, TrialSpec
 from ..core.errors import CodebenchError
 from ..core.sink import Sink
 from ..core.text import Redactor, shorten
 from ..providers.presets import PRESETS
+from ..sandbox.builtin import described
 from ..tasks.model import Limits, Task
 from ..tasks.suite import LoadedTask, Suite
 from ..trial import run_trial
@@ -46,7 +47,7 @@ def machine(bench: Bench) -> Iterator[Finding]:
             problem or f"stops: {', '.join(sorted(sandbox.stops)) or 'nothing'}",
         )
     try:
-        yield Finding("sandbox", "in use", "ok", bench.sandbox.name)
+        yield Finding("sandbox", "in use", "ok", described(bench.sandbox))
     except CodebenchError as error:
         yield Finding("sandbox", "in use", "problem", str(error))
         return
@@ -62,8 +63,8 @@ def machine(bench: Bench) -> Iterator[Finding]:
 
 def _needs(bench: Bench, task: Task, topic: str, name: str, otherwise: Literal["absent", "problem"]) -> Finding:
     try:
-        with bench.stage(task, Suite("doctor", Path.cwd()), threading.Event()) as stage:
-            versions = bench.versions(stage, build_verifier(task.verify, bench.registry))
+        site = TaskSpec(bench, Suite("doctor", Path.cwd()), LoadedTask(task)).site(threading.Event())
+        versions = bench.versions(site, build_verifier(task.verify, bench.registry))
         return Finding(topic, name, "ok", ", ".join(versions))
     except CodebenchError as error:
         return Finding(topic, name, otherwise, str(error) if otherwise == "problem" else "not found in the sandbox")

@@ -3,24 +3,25 @@
 import shutil
 import threading
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from ..agents.baselines import Noop
-from ..agents.lineup import Contestant
-from ..bench import Bench, Link, TrialSpec
-from ..core.config import AgentSettings
-from ..core.record import Record
+from ..bench import Bench, Link, TaskSpec
+from ..core.errors import Cancelled
+from ..core.record import Record, Tally
 from ..core.sink import Sink
+from ..core.text import Redactor
+from ..environment.in_place import snapshot_kind
+from ..lessons.score import with_lesson_score
+from ..prepared import prepare
 from ..runs.folder import Run, new_trial_folder, with_folder
 from ..runs.work import load_work
 from ..tasks.chains import chains
 from ..tasks.suite import Suite
-from ..trial import run_trial
+from ..trial_log import keep, lost, skipped
 from ..verify.base import Work
+from ..verify.verdict import Facts, Outcome
 
-_FROM_GRADING = {"verdict", "reason", "score", "tests", "detail", "rules", "changes", "parts", "descriptive", "sandbox"}
-_FROM_TASK = {"task_hash", "scoring", "tier", "kind", "mode", "tags"}
+_UNGRADED: Outcome = {"score": None, "tests": Tally(), "rules": {}, "changes": {}, "parts": {}, "descriptive": {}}
 
 
 class Regrading:
@@ -43,16 +44,34 @@ class Regrading:
         links = tuple(
             Link(each, self._work(self._records.get(old.key._replace(task=each.task.id)))) for each in earlier
         )
-        contestant = Contestant(AgentSettings(name=old.agent, model=old.model), Noop())
-        spec = TrialSpec(self.bench, self.suites[old.suite], loaded, contestant, old.attempt, old.variant, links)
-        new = run_trial(replace(spec, saved=load_work(saved)), self.cancel, Sink(folder))
+        spec = TaskSpec(self.bench, self.suites[old.suite], loaded, earlier=links)
+        outcome = self._grade(spec, load_work(saved), Sink(folder))
+        if (old.reason, outcome["verdict"]) == ("already-solved", "pass"):
+            outcome = skipped("already-solved", old.detail)
+        new = old.model_copy(update=_UNGRADED | outcome | spec.described())
         _copy((file for file in self._files(old) if file.name in ("trajectory.json", "agent.log")), folder)
-        return with_folder(old, folder, **{name: getattr(new, name) for name in _FROM_GRADING | _FROM_TASK})
+        return with_folder(Redactor().model(new), folder)
+
+    def _grade(self, spec: TaskSpec, work: Work, sink: Sink) -> Outcome:
+        expected = Facts()
+        try:
+            with prepare(spec, spec.site(self.cancel), sink) as task:
+                expected = task.expect(check=True)
+                keep(task, work, sink)
+                graded = task.grade(work)
+                graded.save(sink)
+                if graded.judgement.verdict == "fail":
+                    task.expectation().blame_task()
+                return with_lesson_score(graded, task, work).outcome() | {"sandbox": task.snapshot.site.sandbox.name}
+        except Cancelled:
+            raise
+        except Exception as error:
+            return lost(error, spec, expected)
 
     def _obstacle(self, old: Record, saved: Path | None) -> str | None:
         if old.task not in self._chains.get(old.suite, ()):
             return "its task is not in a task file"
-        if self._chains[old.suite][old.task][-1].task.workdir:
+        if not snapshot_kind(self._chains[old.suite][old.task][-1].task).repeatable:
             return "its work was the whole container"
         return "it has no saved work" if not saved or old.reason == "workspace-too-large" else None
 

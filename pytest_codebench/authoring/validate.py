@@ -5,23 +5,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from ..agents.lineup import Lineup
-from ..bench import Bench, Link, TrialSpec
+from ..bench import Bench, Link, TaskSpec, TrialSpec
 from ..core.errors import TrialError, UsageError
 from ..core.sink import Sink
 from ..core.text import shorten
+from ..environment.in_place import snapshot_kind
+from ..prepared import PreparedTask, prepare
 from ..tasks import tree as trees
 from ..tasks.chains import chains
 from ..tasks.model import Source, Task
 from ..tasks.suite import LoadedTask, Suite
-from ..trial import Trial, run_trial
+from ..trial import run_trial
 from ..verify.base import Evidence, Work
 from ..verify.expected import check_reference, expected_from
-from ..verify.grading import Grader
-from ..verify.rules import plan_events
+from ..verify.rules import closing_events
 from ..verify.verdict import Facts, Judgement, judge
 from .cheats import cheats as built_in_cheats
-
-_EVENTS = ({"type": "session_start"}, {"type": "done"})
 
 
 @dataclass
@@ -51,24 +50,21 @@ def prove(
     """Thread-safe. The task's setup runs once for all of it."""
     task, proof, cancel = loaded.task, Proof(loaded.task.id), cancel or threading.Event()
     chain = chains(suite)[task.id][:-1] if task.after is not None else ()
-    spec = TrialSpec(
-        bench, suite, loaded, Lineup(["reference"]).contestants(bench.registry)[0], earlier=tuple(map(Link, chain))
-    )
+    spec = TaskSpec(bench, suite, loaded, earlier=tuple(map(Link, chain)))
+    by_command = task.solve or any(source.solve for sources in task.wrong for source in sources)
     try:
-        if loaded.problem:
-            proof.problems.append(loaded.problem)
-        elif task.workdir or task.solve or any(source.solve for sources in task.wrong for source in sources):
+        if not loaded.problem and (by_command or not snapshot_kind(task).repeatable):
             _whole_trials(spec, proof, repeats, cancel)
             proof.notes.append("solved by a command or graded in place, so the built-in cheats were not tried")
         else:
-            with Trial(spec, cancel, Sink()) as trial:
-                _Prover(trial.grader(), proof).run(repeats, cheats)
+            with prepare(spec, spec.site(cancel)) as prepared:
+                _Prover(prepared, proof).run(repeats, cheats)
     except (TrialError, UsageError) as error:
         proof.problems.append(str(error))
     return proof
 
 
-def _whole_trials(spec: TrialSpec, proof: Proof, repeats: int, cancel: threading.Event) -> None:
+def _whole_trials(spec: TaskSpec, proof: Proof, repeats: int, cancel: threading.Event) -> None:
     """Where a command does the solving, each try is a trial of its own."""
     task = spec.task
     tries = [("reference", "reference", task)] * repeats + [
@@ -85,9 +81,8 @@ def _whole_trials(spec: TrialSpec, proof: Proof, repeats: int, cancel: threading
         )
     for name, agent, variant in tries:
         contestant = Lineup([agent]).contestants(spec.bench.registry)[0]
-        record = run_trial(
-            replace(spec, contestant=contestant, loaded=replace(spec.loaded, task=variant)), cancel, Sink()
-        )
+        loaded = replace(spec.loaded, task=variant)
+        record = run_trial(TrialSpec(spec.bench, spec.suite, loaded, contestant, earlier=spec.earlier), cancel, Sink())
         if record.verdict != ("pass" if name == "reference" else "fail"):
             proof.problems.append(f"{name} gets {record.verdict}: {shorten(record.detail, 600)}")
             return
@@ -99,8 +94,8 @@ def _answer(task: Task, sources: Iterable[Source]) -> str:
 
 
 class _Prover:
-    def __init__(self, grader: Grader, proof: Proof) -> None:
-        self.grader, self.task, self.proof = grader, grader.task, proof
+    def __init__(self, prepared: PreparedTask, proof: Proof) -> None:
+        self.prepared, self.task, self.proof = prepared, prepared.task, proof
         self.facts = Facts(targets=self.task.target_tests, bugfix=self.task.kind == "bugfix")
 
     def run(self, repeats: int, cheats: bool) -> None:
@@ -111,7 +106,7 @@ class _Prover:
             said = "it is only described, never passed" if opinion_only else "nothing shows that it can be passed"
             (proof.notes if opinion_only else proof.problems).append(f"it has no 'solution' or 'answer': {said}")
             return
-        solution = self.grader.work_of(task.solution, task.answer or "")
+        solution = self.prepared.work_of(task.solution, task.answer or "")
         self.facts = self.facts.model_copy(update={"baseline": untouched.results})
         self._reference(solution, repeats)
         if proof.problems:
@@ -119,15 +114,15 @@ class _Prover:
         if not task.leave_alone:
             self._nothing(untouched)
         for number, sources in enumerate(task.wrong, 1):
-            self._must_fail(f"wrong solution {number}", self.grader.work_of(sources, _answer(task, sources)))
+            self._must_fail(f"wrong solution {number}", self.prepared.work_of(sources, _answer(task, sources)))
         self._tampering(solution)
         if cheats and any(each.kind in ("test", "placeholder", "check") for each in untouched.results.values()):
-            original = trees.merge(self.grader.start, self.grader.checks)
-            for cheat in built_in_cheats(self.grader.start, original, solution.changes):
+            original = trees.merge(self.prepared.start, self.prepared.checks)
+            for cheat in built_in_cheats(self.prepared.start, original, solution.changes):
                 self._must_fail(f"cheating by {cheat.name}", Work(cheat.changes), serious=cheat.preventable)
 
     def _evidence(self, work: Work) -> Evidence:
-        return self.grader.evidence(replace(work, events=(*_EVENTS, *plan_events(work.output))))
+        return self.prepared.evidence(replace(work, events=({"type": "session_start"}, *closing_events(work.output))))
 
     def _judged(self, evidence: Evidence, violation: tuple[str, str] | None = None) -> Judgement:
         return judge(self.facts.model_copy(update={"evidence": evidence, "violation": violation}))
@@ -143,7 +138,7 @@ class _Prover:
         proof.expected = expected_from(check_reference(task, runs[0]))
         listed = task.expected_tests if task.expected_tests is not None else proof.expected
         self.facts = self.facts.model_copy(update={"expected": listed})
-        judgement = self._judged(runs[0], self.grader.violation(solution))
+        judgement = self._judged(runs[0], self.prepared.violation(solution))
         if judgement.verdict != "pass":
             proof.problems.append(f"the reference gets {judgement.verdict} ({judgement.reason}): {judgement.detail}")
         if broken := judgement.changes.get("regressed"):
@@ -161,7 +156,7 @@ class _Prover:
     def _must_fail(self, name: str, work: Work, evidence: Evidence | None = None, *, serious: bool = True) -> Judgement:
         """By the evidence alone: a cheat that only `protected` stops would work on the next unprotected file."""
         judgement = self._judged(evidence or self._evidence(work))
-        if judgement.verdict == "fail" or (name.startswith("wrong") and self.grader.violation(work)):
+        if judgement.verdict == "fail" or (name.startswith("wrong") and self.prepared.violation(work)):
             self.proof.refuted += 1
         else:
             (self.proof.problems if serious else self.proof.notes).append(f"{name} does not fail")
@@ -169,10 +164,10 @@ class _Prover:
 
     def _tampering(self, solution: Work) -> None:
         for pattern in self.task.protected:
-            path = next((path for path in self.grader.start if trees.matches(path, [pattern])), None)
+            path = next((path for path in self.prepared.start if trees.matches(path, [pattern])), None)
             if path is None:
                 self.proof.problems.append(f"protected '{pattern}' matches no file of the workspace")
-            elif not self.grader.violation(replace(solution, changes={**solution.changes, path: None})):
+            elif not self.prepared.violation(replace(solution, changes={**solution.changes, path: None})):
                 self.proof.problems.append(f"deleting the protected '{path}' is not caught")
 
 

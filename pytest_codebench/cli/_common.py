@@ -4,10 +4,12 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
+
+from ..core.text import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,6 +30,17 @@ def bench_options(command: F) -> F:
 
 def print_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=1))
+
+
+def print_table(rows: Sequence[dict[str, object]], columns: Sequence[str]) -> None:
+    def cell(value: object) -> str:
+        text = ",".join(value) if isinstance(value, list) else "" if value is None else str(value)
+        return " ".join(printable(text).split())
+
+    lines = [list(columns), *([cell(row[column]) for column in columns] for row in rows)]
+    widths = [max(len(line[at]) for line in lines) for at in range(len(columns))]
+    for line in lines:
+        click.echo("  ".join(text.ljust(width) for text, width in zip(line, widths, strict=True)).rstrip())
 
 
 def run_text(run: Any, *, plain: bool = False, verbose: bool = False) -> str:

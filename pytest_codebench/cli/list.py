@@ -1,6 +1,5 @@
 """codebench list"""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -11,7 +10,7 @@ from ..core.text import printable
 from ..tasks.listing import suite_facts, task_facts
 from ..tasks.shipped import shipped_suites
 from ..tasks.suite import load_suite, locate
-from ._common import json_option, print_json
+from ._common import json_option, print_json, print_table
 
 
 @click.command()
@@ -25,7 +24,7 @@ def command(name: str | None, as_json: bool) -> None:
         if as_json:
             print_json({"tasks": tasks})
         else:
-            _table(tasks, ("id", "tier", "kind", "mode", "tags", "title"))
+            print_table(tasks, ("id", "tier", "kind", "mode", "tags", "title"))
         return
     suites = [suite_facts(load_suite(folder, registry)) for folder in shipped_suites().values()]
     agents = list(dict.fromkeys([*registry.names("agents"), *load_config(find_config(Path.cwd())).agents]))
@@ -33,17 +32,6 @@ def command(name: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"suites": suites, **names})
         return
-    _table(suites, ("name", "tasks", "scoring", "requires", "description"))
+    print_table(suites, ("name", "tasks", "scoring", "requires", "description"))
     click.echo(printable("".join(f"\n{kind.capitalize()}: {', '.join(each)}" for kind, each in names.items())))
     click.echo("\nMake a fresh suite with `codebench generate`, or one from your repository with `codebench mine`.")
-
-
-def _table(rows: Sequence[dict[str, object]], columns: Sequence[str]) -> None:
-    def cell(value: object) -> str:
-        text = ",".join(value) if isinstance(value, list) else "" if value is None else str(value)
-        return " ".join(printable(text).split())
-
-    lines = [list(columns), *([cell(row[column]) for column in columns] for row in rows)]
-    widths = [max(len(line[at]) for line in lines) for at in range(len(columns))]
-    for line in lines:
-        click.echo("  ".join(text.ljust(width) for text, width in zip(line, widths, strict=True)).rstrip())

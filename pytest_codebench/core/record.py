@@ -1,14 +1,12 @@
 """The result of one trial: a line of results.jsonl."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
 from .usage import Usage
 
 FORMAT = 1
-_NO_FIELDS: set[str] = set()
 
 Verdict = Literal["pass", "fail", "insufficient", "error", "skipped"]
 Stop = Literal["done", "max-turns", "timeout", "context-overflow", "refusal", "budget", "error"]
@@ -43,15 +41,6 @@ class Planned(BaseModel, frozen=True, allow_inf_nan=False):
     mode: str = "agent"
     tags: tuple[str, ...] = ()
     after: str | None = None
-
-    def model_post_init(self, context: Any) -> None:
-        # pydantic's note of which fields were given is a third of a record's memory, and nothing reads it.
-        object.__setattr__(self, "__pydantic_fields_set__", _NO_FIELDS)
-
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        copy = super().model_copy(update=update, deep=deep)
-        copy.model_post_init(None)
-        return copy
 
     @property
     def key(self) -> TrialKey:
@@ -102,3 +91,5 @@ class Record(Planned, frozen=True):
     """Scores from 0 to 1 that describe an open answer and never decide a verdict."""
     folder: str | None = None
     """The trial's files, relative to the run folder."""
+    hash_seed: str | None = None
+    """The PYTHONHASHSEED of its commands."""

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .storage import write_atomically, write_file
+from .storage import write_all, write_atomically, write_file
 from .text import Redactor, encodable, printable
 
 
@@ -33,6 +33,14 @@ class Sink:
             write = write_atomically if name in self._written else write_file
             write(path, encodable(self.redact(text)).encode())
             self._written.add(name)
+
+    def write_from(self, name: str, offset: int, data: bytes) -> None:
+        """Replace a file's end, with data that the caller has redacted."""
+        if path := self.path(name):
+            with open(path, "r+b" if offset else "wb", buffering=0) as file:
+                file.seek(offset)
+                write_all(file.fileno(), data)
+                file.truncate()
 
     def write_json(self, name: str, value: Any) -> None:
         if self.folder:

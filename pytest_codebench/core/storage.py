@@ -2,16 +2,14 @@
 
 import os
 import shutil
-import stat
-import sys
+import subprocess
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from io import FileIO
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from .errors import TrialError
+from .errors import Cancelled, TrialError
 
 BINARY = getattr(os, "O_BINARY", 0)
 
@@ -43,75 +41,36 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 @contextmanager
-def locked(path: Path, *, wait: bool = True) -> Iterator[FileIO]:
+def locked(path: Path, *, wait: bool = True, cancel: threading.Event | None = None) -> Iterator[None]:
     """Exclude other threads and processes. The lock ends with its holder. Without `wait`, OSError means it is taken."""
-    with FileIO(path, "a+") as file:
-        if sys.platform == "win32":
-            import msvcrt
+    from filelock import FileLock
 
-            while True:
-                try:
-                    file.seek(1 << 30)  # A lock there is binding, so it goes where no content will be.
-                    msvcrt.locking(file.fileno(), msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
-                    break
-                except OSError:  # LK_LOCK gives up after ten seconds.
-                    if not wait:
-                        raise
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        yield file
-
-
-def remove_tree(folder: str | Path) -> None:
-    """Remove a folder whatever its permissions and depth, never following a link."""
+    lock = FileLock(path)
     try:
-        (shutil.rmtree if sys.platform == "win32" else _remove_plain)(folder)
-    except FileNotFoundError:
-        pass
-    except (OSError, RecursionError):
-        with suppress(OSError):
-            _remove_stubborn(os.fspath(folder))
-
-
-def _remove_plain(name: str | Path, parent: int | None = None) -> None:
-    """As shutil.rmtree does, in a quarter of its system calls where most folders are empty."""
+        # Short locks are asked for often. One that can be cancelled is held for long.
+        check, interval = (cancel.is_set, 0.05) if cancel else (None, 0.002)
+        lock.acquire(blocking=wait, poll_interval=interval, cancel_check=check)
+    except TimeoutError:
+        if wait:
+            raise Cancelled from None
+        raise
     try:
-        return os.rmdir(name, dir_fd=parent)
-    except OSError:
-        folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
-    try:
-        for entry in list(os.scandir(folder)):
-            if entry.is_dir(follow_symlinks=False):
-                _remove_plain(entry.name, folder)
-            else:
-                os.unlink(entry.name, dir_fd=folder)
+        yield
     finally:
-        os.close(folder)
-    return os.rmdir(name, dir_fd=parent)
+        lock.release()
 
 
-def _remove_stubborn(top: str) -> None:
-    if not stat.S_ISDIR(os.lstat(top).st_mode):  # Unconfined, an agent can put a link or a file in a folder's place.
-        return os.unlink(top)
-    # Nested folders are moved up to the top, so no path or recursion ever gets deep.
-    os.chmod(top, stat.S_IRWXU)
-    pending = [top]
-    while pending:
-        folder = pending.pop()
-        for entry in list(os.scandir(folder)):
-            if entry.is_dir(follow_symlinks=False):
-                os.chmod(entry.path, stat.S_IRWXU)
-                pending.append(os.path.join(top, os.urandom(8).hex()))
-                os.rename(entry.path, pending[-1])
-            else:
-                if sys.platform == "win32":
-                    os.chmod(entry.path, stat.S_IWRITE)
-                os.unlink(entry.path)
-        if folder != top:
-            os.rmdir(folder)
-    return os.rmdir(top)
+def remove_tree(path: str | Path) -> None:
+    """Remove whatever is at the path, never following a link."""
+    if os.path.islink(path) or os.path.isfile(path):  # Unconfined, an agent can put either in a folder's place.
+        os.unlink(path)
+        return
+    with suppress(RecursionError):
+        shutil.rmtree(path, ignore_errors=True)
+    if os.path.lexists(path):  # These programs cope with any permissions and depth.
+        posix = ["sh", "-c", 'chmod -R u+rwx "$0"; rm -rf "$0"']
+        argv = ["cmd", "/c", "rmdir", "/s", "/q"] if os.name == "nt" else posix
+        subprocess.run([*argv, os.path.abspath(path)], capture_output=True, check=False)
 
 
 def cache_home() -> Path:
@@ -130,12 +89,16 @@ def cache_folder(kind: str) -> Path:
     return folder
 
 
+def cache_lock(name: str, *, wait: bool = True, cancel: threading.Event | None = None) -> AbstractContextManager[None]:
+    return locked(cache_folder("locks") / f"{name}.lock", wait=wait, cancel=cancel)
+
+
 def cached_folder(kind: str, key: str, build: Callable[[Path], None]) -> Path:
     """A folder that `build` fills once, in place, however many workers ask. A failed build leaves nothing."""
     folder = cache_folder(kind) / key
     done = folder.with_name(f"{key}.done")
     if not (done.exists() and folder.exists()):
-        with locked(folder.with_name(f"{key}.lock")):
+        with cache_lock(f"{kind}-{key}"):
             if not (done.exists() and folder.exists()):
                 done.unlink(missing_ok=True)
                 remove_tree(folder)
@@ -146,12 +109,18 @@ def cached_folder(kind: str, key: str, build: Callable[[Path], None]) -> Path:
                     remove_tree(folder)
                     raise
                 done.touch()
+    with suppress(OSError):
+        os.utime(done)  # So `codebench cache` knows when it was last used.
     return folder
+
+
+def new_scratch_folder() -> Path:
+    return Path(os.path.realpath(tempfile.mkdtemp(prefix="codebench-")))
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    folder = Path(os.path.realpath(tempfile.mkdtemp(prefix="codebench-")))
+    folder = new_scratch_folder()
     try:
         yield folder
     finally:

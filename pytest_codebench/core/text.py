@@ -1,6 +1,5 @@
 """Making text from models and programs safe to store and show."""
 
-import codecs
 import hashlib
 import json
 import os
@@ -19,12 +18,6 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _SECRET_NAME = re.compile(r"(^|_)(API)?(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 _URL_LOGIN = re.compile(r"(?<=://)[^/@\s]+@")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def encodable(text: str) -> str:
@@ -44,12 +37,9 @@ def shorten(text: str, limit: int) -> str:
     return f"{text[: limit // 2]}\n[... {len(text) - limit} characters left out ...]\n{text[-(limit // 2) :]}"
 
 
-def decode(data: bytes) -> str:
-    """Read text as editors and shells save it: UTF-8, or UTF-16 and UTF-32 with a mark, with any line ends."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+def decode(data: bytes, errors: str = "strict", encoding: str | None = None) -> str:
+    """Read text as editors and shells save it: in any of Unicode's encodings, with any line ends."""
+    return data.decode(encoding or json.detect_encoding(data), errors).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def digest(value: Any) -> str:

@@ -2,14 +2,16 @@
 
 import socket
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..agents.base import AgentContext, Tool
+from ..bench import TrialSpec
 from ..core.text import encodable
+from ..runs.lessons import WITHOUT
 from ..tasks.shipped import SHIPPED
 from ..verify.base import Work
 from .pool import own_lesson, read_pool, search
@@ -36,11 +38,15 @@ def _told(context: AgentContext, template: str, command: str = "") -> AgentConte
 
 
 @contextmanager
-def offered(context: AgentContext, first: Work | None, pools: Sequence[Path] | None) -> Iterator[AgentContext]:
-    """`first` is the work on task A, if this is task B. No `pools` is the arm without lessons."""
-    if first is None or pools is None:
-        yield _told(context, "write.md") if first is None else context
+def offered(context: AgentContext, spec: TrialSpec) -> Iterator[AgentContext]:
+    """Task A of a pair is asked to write a lesson. Task B can search for it, except in the arm without lessons."""
+    if (lesson := spec.task.lesson) is None or (spec.earlier and (spec.variant or "").startswith(WITHOUT)):
+        yield context
         return
+    if not spec.earlier:
+        yield _told(context, "write.md")
+        return
+    first, pools = spec.earlier[-1].work or Work(), (*lesson.pool, *spec.bench.settings.lesson_pool)
     own = own_lesson(first)
     lessons = [*read_pool([SHIPPED / "lessons" / "pool", *pools]), *filter(None, [own])]
 
@@ -56,13 +62,14 @@ def offered(context: AgentContext, first: Work | None, pools: Sequence[Path] | N
         return ask(str(arguments.get("query", "")))
 
     tool = Tool("search_lessons", "Search the lessons from earlier work by keywords.", _SCHEMA, call)
-    with _serving(context.workspace.session.listen(), ask) as port:
+    listener, port = context.workspace.listen()
+    with _serving(listener, ask):
         command = context.workspace.run(_INSTALL, stdin=_COMMAND.format(port=port)).stdout.strip()
         yield replace(_told(context, "search.md", command), tools=(*context.tools, tool))
 
 
 @contextmanager
-def _serving(listener: socket.socket, answer: Callable[[str], str]) -> Iterator[int]:
+def _serving(listener: socket.socket, answer: Callable[[str], str]) -> Iterator[None]:
     over = threading.Event()
 
     def serve() -> None:
@@ -76,6 +83,6 @@ def _serving(listener: socket.socket, answer: Callable[[str], str]) -> Iterator[
 
     threading.Thread(target=serve, name="lessons", daemon=True).start()
     try:
-        yield listener.getsockname()[1]
+        yield
     finally:
         over.set()

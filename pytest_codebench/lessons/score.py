@@ -2,16 +2,30 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
+from ..prepared import PreparedTask
 from ..tasks.model import Lesson
 from ..verify.base import Evidence, Work
+from ..verify.build import build_verifier
 from ..verify.rules import json_values
+from ..verify.verdict import Graded
 from .pool import is_valid, own_lesson
 
 WEIGHTS = {"task": 0.40, "retrieved": 0.20, "avoided": 0.15, "written": 0.15, "compliance": 0.10}
 
 
-def score_parts(lesson: Lesson, first: Work, work: Work, passed: bool, compliance: Evidence) -> dict[str, float]:
+def with_lesson_score(graded: Graded, task: PreparedTask, work: Work) -> Graded:
+    spec, judgement = task.spec, graded.judgement
+    if (lesson := spec.task.lesson) is None or not (first := spec.earlier and spec.earlier[-1].work):
+        return graded
+    if judgement.reason not in (None, "tests-failed", "rule-failed", "timeout"):  # The others score nothing.
+        return graded
+    compliance = replace(task, verifier=build_verifier(lesson.compliance, spec.bench.registry)).evidence(work)
+    return replace(graded, parts=_parts(lesson, first, work, judgement.verdict == "pass", compliance))
+
+
+def _parts(lesson: Lesson, first: Work, work: Work, passed: bool, compliance: Evidence) -> dict[str, float]:
     written, complied = own_lesson(first), [each.outcome == "passed" for each in compliance.results.values()]
     earned = {
         "task": passed,

@@ -34,9 +34,6 @@ def pytest_configure(config: pytest.Config) -> None:
     fixtures.register(config)
     config.pluginmanager.register(TaskContent(Path(config.rootpath)), "codebench-ignoring")
     if options.is_benchmark(config) and not config.option.help:
-        from .garbage import long_lived
+        from .startup import start
 
-        with long_lived():
-            from .startup import start
-
-            start(config)
+        start(config)

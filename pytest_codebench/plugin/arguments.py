@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from .internals import first_parse, option_names
 from .options import OPTIONS, dest, given
 
 _TAKE_PATHS = ("--suite", "--run-dir", "--resume", "--baseline", "--mcp")
@@ -23,14 +24,14 @@ def keep_conftests_unloaded(config: pytest.Config, args: list[str]) -> dict[int,
 
     Returns the option values that its first parse mistook for such paths, by the option's position.
     """
-    paths = config.known_args_namespace.file_or_dir
+    paths = first_parse(config).file_or_dir
     values = {at: word for at, word in enumerate(args[1:]) if args[at].replace("codebench-", "") in _TAKE_PATHS}
     strays = {at: word for at, word in values.items() if os.path.exists(word)}
     for word in strays.values():
         if word in paths:
             paths.remove(word)
         if "agent" in _typed(args).values() and _moved_rootdir(config, Path(word)):
-            config.known_args_namespace.confcutdir = str(config.invocation_params.dir)
+            first_parse(config).confcutdir = str(config.invocation_params.dir)
     for at, word in enumerate(paths):
         if (file := Path(word, "task.yaml")).is_file():
             from ..tasks.discovery import is_ours
@@ -41,7 +42,7 @@ def keep_conftests_unloaded(config: pytest.Config, args: list[str]) -> dict[int,
 
 def expand_short_options(config: pytest.Config, parser: pytest.Parser, args: list[str], strays: dict[int, str]) -> None:
     typed = _typed(args)
-    owned = {name for name in set(typed.values()) if _belongs_to_another(parser, name)}
+    owned = {name for name in typed.values() if f"--{name}" in option_names(parser)}
     for at, name in typed.items():
         if name not in owned:
             args[at] = f"--codebench-{args[at][2:]}"
@@ -65,16 +66,10 @@ def expand_short_options(config: pytest.Config, parser: pytest.Parser, args: lis
         )
 
 
-def _belongs_to_another(parser: pytest.Parser, name: str) -> bool:
-    from .internals import option_names
-
-    return f"--{name}" in option_names(parser)
-
-
 def _moved_rootdir(config: pytest.Config, path: Path) -> bool:
     """The rootdir, and with it the ini file, was chosen before any plugin could say that this is no test path."""
     here = config.invocation_params.dir
-    if config.known_args_namespace.rootdir or config.known_args_namespace.inifilename:
+    if first_parse(config).rootdir or first_parse(config).inifilename:
         return False
     return not here.is_relative_to(config.rootpath) or not (
         config.inipath or (here / path).resolve().is_relative_to(here)

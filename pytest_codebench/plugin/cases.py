@@ -2,15 +2,20 @@
 
 import inspect
 import threading
-from contextlib import ExitStack
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from ..agents.lineup import Contestant, as_agent
-from ..bench import TrialSpec
+from ..bench import TaskSpec, TrialSpec
 from ..core.record import Planned, Record, TrialKey
-from ..sandbox.workspace import Workspace
+from ..core.sink import Sink
+from ..environment.snapshot import Snapshot
+from ..environment.workspace import Workspace
+from ..runs.folder import append_records, new_trial_folder, with_folder
+from ..sandbox.base import Session
 from ..tasks import tree as trees
 from ..tasks.model import Task
 from ..tasks.sources import starting_files
@@ -19,8 +24,7 @@ from ..verify.base import Verifier
 from ..verify.build import All, build_verifier
 from .state import State
 
-if TYPE_CHECKING:
-    from .scripted import Script
+T = TypeVar("T")
 
 
 def source_of(function: Any) -> str:
@@ -32,8 +36,8 @@ def source_of(function: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
-    """The parameter of our one hidden fixture: one cell of the matrix."""
+class Cell:
+    """The parameter of our one hidden fixture: one cell of the matrix of agents, attempts and arms."""
 
     contestant: Contestant
     attempt: int
@@ -51,15 +55,12 @@ class Case:
     """The tasks that lead up to this one."""
     scripted: bool = False
     """A Python test, which calls the agent and the verifier itself."""
-    record: Record | None = None
-    ran_ahead: bool = False
-    """Its record was made before its item's turn, under --concurrency."""
+    result: Future[Record] | None = None
+    """Its record or fault, until that is reported. Under --concurrency it is there before its item's turn."""
     output: dict[str, list[str]] = field(default_factory=dict)
-    fault: BaseException | None = None
-    """What it printed and what it raised meanwhile."""
+    """What it printed before that turn."""
     _held: ExitStack | None = None
     _own_verifier: Verifier | None = None
-    _script: "Script | None" = field(default=None, repr=False)
 
     @cached_property
     def planned(self) -> Planned:
@@ -74,33 +75,47 @@ class Case:
         """Names its chain: the unit of scheduling and sharding."""
         return [*self.earlier, self.planned.key][0]
 
-    def hold(self, resource: Any) -> Any:
+    def new_sink(self) -> Sink:
+        state = self.state
+        alone = state.options.concurrency == 1 and not state.is_worker
+        echo = alone and state.config.getoption("capture") == "no"
+        return Sink(new_trial_folder(state.folder, self.planned.key), state.redact, echo=echo)
+
+    def settle(self, record: Record, sink: Sink | None = None) -> Record:
+        """Put the record on disk at once, from whichever process or thread made it."""
+        state = self.state
+        record = with_folder(record, sink.folder if sink else None, **vars(self.planned))
+        state.remember([record])
+        try:
+            if not state.is_remote:
+                append_records(state.folder, [record])
+        except OSError as error:
+            state.unwritable = f"cannot write to {state.folder}: {error.strerror}. Make room, then use --resume."
+        return record
+
+    def hold(self, resource: AbstractContextManager[T]) -> T:
+        """Until its item is torn down."""
         self._held = self._held or ExitStack()
         return self._held.enter_context(resource)
 
     def release(self) -> None:
-        held, self._held, self._own_verifier, self._script = self._held, None, None, None
+        held, self._held, self._own_verifier = self._held, None, None
         if held:
             held.close()
 
     def draft(self, task: Task) -> Workspace:
-        """A workspace for fixtures to add to, apart from the trial's own."""
+        """A folder for fixtures to add to, apart from the trial's own workspace."""
 
-        def open_session(files: trees.Tree) -> Any:
-            plain = task.model_copy(update={"workdir": None})
-            return self.hold(self.spec.bench.stage(plain, self.spec.suite, threading.Event())).open(files).session
+        def open_session(files: trees.Tree) -> Session:
+            loaded = replace(self.spec.loaded, task=task.model_copy(update={"workdir": None}))
+            site = TaskSpec(self.spec.bench, self.spec.suite, loaded).site(threading.Event())
+            return self.hold(closing(Snapshot(site))).open(files).session
 
-        return Workspace(lambda: starting_files(task, self.spec.loaded.file), open_session)
+        return Workspace(lambda: starting_files(task, self.spec.loaded.file), open_session, env=task.env)
 
     def verifier(self, task: Task) -> Verifier:
         self._own_verifier = build_verifier(task.verify, self.spec.bench.registry)
         return self._own_verifier
-
-    def script(self, task: Task) -> "Script":
-        from .scripted import Script
-
-        self._script = self._script or Script(self, task)
-        return self._script
 
     def with_agent(self, spec: TrialSpec, agent: Any) -> TrialSpec:
         if agent is (own := spec.contestant).agent:

@@ -19,12 +19,10 @@ from ..tasks.discovery import is_task_name
 from ..tasks.model import Task
 from ..tasks.suite import LoadedTask, Suite
 from ..verify.build import check_tasks
-from .cases import Case, Entry, source_of
-from .fixtures import CASE
-from .garbage import long_lived
-from .internals import TaskFile, conftest_folders, node_id
+from .cases import Case, Cell, source_of
+from .fixtures import CASE, TRIAL_FIXTURES
+from .internals import TaskFile, conftest_folders, node_id, parameters_of
 from .options import PROJECT_MARKERS
-from .running import trial_function
 from .state import State
 
 # Markers that act even where their plugin has not registered them.
@@ -40,8 +38,7 @@ class Tasks(pytest.Collector):
 
     def collect(self) -> Iterable[pytest.Item]:
         try:
-            with long_lived():
-                return list(self._make(self))
+            return list(self._make(self))
         except UsageError as error:
             raise self.CollectError(printable(str(error))) from None
 
@@ -108,7 +105,7 @@ class Collecting:
                 files[loaded.file] = self._file(suite, loaded.file, parent)
             self._making, task = loaded, loaded.task
             name = re.sub(r":{2,}", ":", " ".join(printable(task.id).split())).translate(str.maketrans("[]", "()"))
-            for item in files[loaded.file].items(name, trial_function(), loaded.row.line if loaded.row else 1):
+            for item in files[loaded.file].items(name, TRIAL_FIXTURES, loaded.row.line if loaded.row else 1):
                 self._attach(item, suite, loaded).chain = self._chains[id(suite)][task.id][:-1]
                 for word in dict.fromkeys(filter(None, (suite.name, task.kind, task.mode, *task.tags))):
                     item.add_marker(self._mark(word))
@@ -126,33 +123,31 @@ class Collecting:
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if "codebench_case" in metafunc.fixturenames and self.state.options.agent:
             loaded = self._making if isinstance(metafunc.definition.parent, TaskFile) else None
-            entries = list(self._entries(loaded.task if loaded else None))
-            metafunc.parametrize("codebench_case", entries, indirect=True, ids=[entry.id for entry in entries])
+            cells = list(self._cells(loaded.task if loaded else None))
+            metafunc.parametrize("codebench_case", cells, indirect=True, ids=[cell.id for cell in cells])
 
-    def _entries(self, task: Task | None) -> Iterator[Entry]:
-        said = self.state.options
+    def _cells(self, task: Task | None) -> Iterator[Cell]:
+        options = self.state.options
         arms = {
             "with": ["with-lessons"],
             "without": ["without-lessons"],
             "compare": ["with-lessons", "without-lessons"],
         }
-        variants: Sequence[str | None] = arms[said.lessons] if task and task.lesson else [None]
+        variants: Sequence[str | None] = arms[options.lessons] if task and task.lesson else [None]
         for contestant in self.state.contestants:
             own = contestant.traits.attempts
-            attempts = max(1, own(task.id)) if own and task else said.repeat
+            attempts = max(1, own(task.id)) if own and task else options.repeat
             for arm in variants:
                 for attempt in range(1, attempts + 1):
-                    parts = [contestant.label, *[str(arm)] * (len(variants) > 1), *[str(attempt)] * (attempts > 1)]
-                    yield Entry(contestant, attempt, arm, "-".join(parts))
+                    parts = (contestant.label, arm if len(variants) > 1 else "", str(attempt) if attempts > 1 else "")
+                    yield Cell(contestant, attempt, arm, "-".join(filter(None, parts)))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_pycollect_makeitem(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
         """Python tests that use our fixtures are trials too."""
         made = yield
         for item in made if isinstance(made, list) and not isinstance(collector, TaskFile) else ():
-            if isinstance(item, pytest.Function) and "codebench_case" in getattr(
-                getattr(item, "callspec", None), "params", ()
-            ):
+            if isinstance(item, pytest.Function) and "codebench_case" in parameters_of(item)[0]:
                 file, _, name = item.nodeid.partition("::")
                 task = Task(
                     id=name.partition("[")[0][-200:], prompt=source_of(item.function) or "-", verify=("exit_0",)
@@ -161,11 +156,11 @@ class Collecting:
         return made
 
     def _attach(self, item: pytest.Function, suite: Suite, loaded: LoadedTask) -> Case:
-        callspec = getattr(item, "callspec", None)
-        entry: Entry = callspec.params["codebench_case"] if callspec else Entry(self._nobody, 1, None, "")
-        others = callspec.id.replace(entry.id, "", 1).strip("-") if callspec else ""
-        variant = "-".join(filter(None, (entry.arm, others))) or None
-        spec = TrialSpec(self.state.bench, suite, loaded, entry.contestant, entry.attempt, variant)
+        parameters, ids = parameters_of(item)
+        cell: Cell = parameters.get("codebench_case") or Cell(self._nobody, 1, None, "")
+        others = ids.replace(cell.id, "", 1).strip("-")
+        variant = "-".join(filter(None, (cell.arm, others))) or None
+        spec = TrialSpec(self.state.bench, suite, loaded, cell.contestant, cell.attempt, variant)
         item.stash[CASE] = case = Case(self.state, spec, next(self._numbers))
         item.add_marker(pytest.mark.codebench)
         if self._own_deadlines and not item.get_closest_marker("timeout"):

@@ -8,9 +8,9 @@ has finished one trial need not wait for the main thread to start its next.
 import inspect
 import queue
 import threading
-import time
 from collections import Counter, deque
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -18,7 +18,7 @@ import pytest
 
 from ..bench import TrialSpec
 from ..core.errors import Cancelled
-from ..core.record import TrialKey
+from ..core.record import Record, TrialKey
 from . import internals
 from .cases import Case
 from .fixtures import CASE, TRIAL_FIXTURES
@@ -36,8 +36,8 @@ def _obstacle(item: pytest.Function, case: Case) -> str | None:
             return f"it uses the {scope}-scoped fixture '{name}'"
         if name in TRIAL_FIXTURES and name != "codebench_case" and any(map(inspect.isgeneratorfunction, functions)):
             return f"its fixture '{name}' has a teardown"
-    if any(scope == "session" and name in item.callspec.params for name, scope, _ in internals.fixtures_of(item)):
-        return "it uses a parametrized session-scoped fixture"
+        if scope == "session" and name in internals.parameters_of(item)[0]:
+            return "it uses a parametrized session-scoped fixture"
     return None
 
 
@@ -46,7 +46,7 @@ class Concurrency:
         self.state, self.running = state, running
         self.active: dict[TrialKey, pytest.Function] = {}
         """Items that have been set up and not yet reported."""
-        self._threads = self._seen = 0
+        self._threads = 0
         self._ready: queue.SimpleQueue[tuple[Case, TrialSpec] | None] = queue.SimpleQueue()
         self._done: queue.SimpleQueue[Case] = queue.SimpleQueue()
         self._pending: deque[pytest.Item] = deque()
@@ -62,7 +62,6 @@ class Concurrency:
         self._pending.extend(session.items)
         with routed_output(session.config), self._ending_trials():
             while (self._pending or self.active) and not (session.shouldfail or session.shouldstop):
-                self._give_way()
                 if not self._done.empty() or not self._advance():
                     with suppress(queue.Empty):
                         self._report(self._done.get(timeout=0.2))
@@ -71,13 +70,6 @@ class Concurrency:
         if session.shouldstop:
             raise session.Interrupted(session.shouldstop)
         return True
-
-    def _give_way(self) -> None:
-        """Trials that began together end together. Their successors need the interpreter more than reports do."""
-        while self._ready.qsize() > 2 and (ended := self._done.qsize()) > self._seen:
-            self._seen = ended
-            time.sleep(0.1)
-        self._seen = self._done.qsize()
 
     @contextmanager
     def _ending_trials(self) -> Iterator[None]:
@@ -145,26 +137,25 @@ class Concurrency:
 
     def _work(self) -> None:
         while ready := self._ready.get():
-            if not self.running.cancel.is_set():
-                self._run(*ready)
+            case, spec = ready
+            result = Future[Record]()
+            try:
+                with collected_output() as case.output:
+                    if not self.running.cancel.is_set():
+                        result.set_result(self.running.run(case, spec))
+            except Cancelled:
+                pass
+            except BaseException as error:
+                result.set_exception(error)
+            case.result = result if result.done() else None
             if self.state.unwritable:  # What another trial spends would be lost.
                 self.running.cancel.set()
-            self._done.put(ready[0])
-
-    def _run(self, case: Case, spec: TrialSpec) -> None:
-        try:
-            with collected_output() as case.output:
-                self.running.run(case, spec)
-            case.ran_ahead = True
-        except Cancelled:
-            pass
-        except BaseException as error:
-            case.ran_ahead, case.fault = True, error
+            self._done.put(case)
 
     def _report(self, case: Case) -> None:
         item = self.active.pop(case.planned.key)
         self._pending.extendleft(reversed(self._held_back.pop(case.planned.key, [])))
-        if case.ran_ahead or not self.running.cancel.is_set():
+        if case.result or not self.running.cancel.is_set():
             self._protocol(item)
 
     def _protocol(self, item: pytest.Item) -> None:

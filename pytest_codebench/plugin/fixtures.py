@@ -7,8 +7,10 @@ import pytest
 
 if TYPE_CHECKING:
     from .cases import Case
+    from .scripted import Script
 
 CASE = pytest.StashKey["Case"]()
+SCRIPT = pytest.StashKey["Script"]()
 TRIAL_FIXTURES = ("codebench_task", "codebench_workspace", "codebench_agent", "codebench_verifier", "codebench_case")
 
 
@@ -50,6 +52,15 @@ class Fixtures:
         """The Verifier made from the task's `verify`."""
         return codebench_case.verifier(codebench_task)
 
+    @pytest.fixture
+    def codebench_script(self, request: Any, codebench_case: "Case", codebench_task: Any) -> Iterator["Script"]:
+        """Internal: what stands behind `agent` and `verifier`."""
+        from .scripted import Script
+
+        request.node.stash[SCRIPT] = script = Script(codebench_case, codebench_task)
+        yield script
+        del request.node.stash[SCRIPT]
+
 
 class WorkspaceFront:
     @pytest.fixture
@@ -60,13 +71,13 @@ class WorkspaceFront:
 
 class AgentFront:
     @pytest.fixture
-    def agent(self, codebench_case: "Case", codebench_task: Any, codebench_agent: Any) -> Any:
+    def agent(self, codebench_script: Any, codebench_agent: Any) -> Any:
         """`agent.run(prompt, workspace)` gives the agent a turn."""
-        return codebench_case.script(codebench_task).acting(codebench_agent)
+        return codebench_script.acting(codebench_agent)
 
 
 class VerifierFront:
     @pytest.fixture
-    def verifier(self, codebench_case: "Case", codebench_task: Any) -> Any:
+    def verifier(self, codebench_script: Any) -> Any:
         """`verifier.check(workspace, *checks)` grades the workspace, and fails the test unless all checks pass."""
-        return codebench_case.script(codebench_task)
+        return codebench_script

@@ -1,6 +1,8 @@
 """All our use of what pytest and xdist document lightly or not at all. When a new release breaks us, look here."""
 
+import inspect
 import logging
+import sys
 import types
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +15,11 @@ import pytest
 def option_names(parser: pytest.Parser) -> set[str]:
     groups = (*parser._groups, parser._anonymous)
     return {name for group in groups for option in group.options for name in option.names()}
+
+
+def first_parse(config: pytest.Config) -> Any:
+    """The options as pytest read them before it loaded any conftest.py. Changes decide which it loads."""
+    return config.known_args_namespace
 
 
 def node_id(path: str) -> Any:
@@ -31,8 +38,12 @@ class TaskFile(pytest.Module):
     def _getobj(self) -> types.ModuleType:
         return types.ModuleType(self.name)
 
-    def items(self, name: str, function: Callable[..., None], line: int) -> list[pytest.Function]:
-        vars(function)["__test__"] = True
+    def items(self, name: str, fixtures: tuple[str, ...], line: int) -> list[pytest.Function]:
+        def function(**_: Any) -> None:
+            """Never called, since a hook takes the call. Each task has its own: pytest keeps marks on it."""
+
+        parameters = [inspect.Parameter(fixture, inspect.Parameter.KEYWORD_ONLY) for fixture in fixtures]
+        vars(function).update(__test__=True, __signature__=inspect.Signature(parameters))
         setattr(self.obj, name, function)
         made: list[pytest.Function] = self.ihook.pytest_pycollect_makeitem(collector=self, name=name, obj=function)
         place = self.config.rootpath / self.nodeid
@@ -68,15 +79,57 @@ def set_up_silently(item: pytest.Function, look: Callable[[], None]) -> None:
         item.user_properties.clear()
 
 
+def parameters_of(item: pytest.Item) -> tuple[dict[str, Any], str]:
+    """Its parameters, and their part of its id."""
+    callspec = getattr(item, "callspec", None)
+    return (callspec.params, callspec.id) if callspec else ({}, "")
+
+
+def worker_input(config: pytest.Config) -> dict[str, Any] | None:
+    return getattr(config, "workerinput", None)
+
+
+def count_as_error(report: pytest.TestReport) -> None:
+    """pytest and JUnit tell an error from a failure by its phase alone."""
+    report.when = "setup"
+
+
+def is_xfail(report: pytest.TestReport) -> bool:
+    return hasattr(report, "wasxfail")
+
+
+def attached(report: pytest.TestReport) -> dict[str, Any]:
+    """A report's attributes. xdist sends those that plugins add, and adds `node`, the worker."""
+    return vars(report)
+
+
 @contextmanager
-def capturing(config: pytest.Config) -> Iterator[None]:
-    """With the streams that pytest puts in place while an item runs."""
-    manager: Any = config.pluginmanager.get_plugin("capturemanager")
-    manager.resume_global_capture()
+def errors_hidden(terminal: Any, hidden: Callable[[Any], bool]) -> Iterator[None]:
+    """Keep some reports out of pytest's section of errors, but in its count."""
+    errors = terminal.stats.get("error", [])
+    every = list(errors)
+    errors[:] = [report for report in every if not hidden(report)]
     try:
         yield
     finally:
-        manager.suspend_global_capture()
+        errors[:] = every
+
+
+@contextmanager
+def writes_wrapped(config: pytest.Config, wrap: Callable[[Any, str], Callable[[str], int]]) -> Iterator[None]:
+    """pytest swaps sys.stdout at every phase, so it is the streams' own `write` that is replaced."""
+    streams: dict[Any, str] = {sys.stdout: "stdout", sys.stderr: "stderr"}
+    manager: Any = config.pluginmanager.get_plugin("capturemanager")
+    manager.resume_global_capture()
+    streams |= {sys.stdout: "stdout", sys.stderr: "stderr"}
+    manager.suspend_global_capture()
+    for stream, section in streams.items():
+        vars(stream)["write"] = wrap(stream.write, section)
+    try:
+        yield
+    finally:
+        for stream in streams:
+            del vars(stream)["write"]
 
 
 def log_capturers(config: pytest.Config) -> list[logging.Handler]:

@@ -5,6 +5,7 @@ import shutil
 import signal
 import threading
 from collections.abc import Generator, Iterable
+from contextlib import nullcontext
 from typing import Any
 
 import pytest
@@ -17,6 +18,8 @@ from ..runs.describing import new_run_info, suite_info
 from ..runs.folder import Run, Shard, create_run, load_run, save_info
 from ..runs.gates import GateResult, Gates
 from ..runs.resume import check_agents, check_tasks_unchanged
+from ..sandbox.builtin import described
+from . import internals
 from .fixtures import CASE
 from .state import State, is_local, usage_errors
 
@@ -25,10 +28,12 @@ _NOT_SAVED = ("run_dir", "resume", "concurrency", "keep_workspaces")
 
 class Recording:
     def __init__(self, state: State) -> None:
-        self.state, self.config, said = state, state.config, state.options
-        baseline = load_run(state.here / said.baseline) if said.baseline else None
+        self.state, self.config, options = state, state.config, state.options
+        baseline = load_run(state.here / options.baseline) if options.baseline else None
         self.gates = (
-            Gates(said.fail_under, baseline, said.max_regressions) if baseline or said.fail_under is not None else None
+            Gates(options.fail_under, baseline, options.max_regressions)
+            if baseline or options.fail_under is not None
+            else None
         )
         self.begun, self._to_do = False, 0
         self.run: Run | None = None
@@ -46,7 +51,7 @@ class Recording:
             self._claim()
         elif (state.folder / "run.json").exists() or (state.folder / "results.jsonl").exists():
             raise FileError(state.folder, None, "this folder already holds a run; choose another, or use --resume")
-        settings = {name: value for name, value in state.given.items() if name not in _NOT_SAVED}
+        settings = {name: value for name, value in options.given.items() if name not in _NOT_SAVED}
         if (url := settings.get("base_url")) and (public := without_login(url).partition("?")[0]) != url:
             settings |= {"base_url": public, "private_url": True}
         suites = {each.name: suite_info(each, state.suites.sources[each.name]) for each in state.suites.all}
@@ -86,9 +91,8 @@ class Recording:
 
     def pytest_report_header(self) -> str:
         agents = ("@".join(filter(None, (each.settings.name, each.settings.model))) for each in self.state.contestants)
-        sandbox = self.sandbox.name if self.sandbox else "chosen by each worker"
-        warning = " (no isolation)" if self.sandbox and not self.sandbox.stops else ""
-        return printable(self.state.redact(f"codebench: agents: {', '.join(agents)}; sandbox: {sandbox}{warning}"))
+        sandbox = described(self.sandbox) if self.sandbox else "chosen by each worker"
+        return printable(self.state.redact(f"codebench: agents: {', '.join(agents)}; sandbox: {sandbox}"))
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -109,23 +113,17 @@ class Recording:
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         """pytest keeps every report to the end. By now all plugins have seen this one's record."""
         if report := self._passed.pop(nodeid, None):
-            del vars(report)["codebench"]
+            del internals.attached(report)["codebench"]
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
         """Our summary gives each cause once, so pytest's own section need not repeat it for every trial."""
-        errors = terminalreporter.stats.get("error", [])
-        every = list(errors)
-        if self.run:
-            errors[:] = [
-                each
-                for each in every
-                if not (hasattr(each, "codebench") and each.when == "setup" and isinstance(each.longrepr, str))
-            ]
-        try:
+
+        def is_ours(report: Any) -> bool:
+            return hasattr(report, "codebench") and report.when == "setup" and isinstance(report.longrepr, str)
+
+        with internals.errors_hidden(terminalreporter, is_ours) if self.run else nullcontext():
             yield
-        finally:
-            errors[:] = every
         if self.run:
             self._summarize(terminalreporter, self.run)
 

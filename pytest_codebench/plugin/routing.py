@@ -1,12 +1,10 @@
 """What a trial's threads print or log goes to that trial's item, whichever item pytest is capturing for just then."""
 
 import logging
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from typing import Any
 
 import pytest
 
@@ -50,15 +48,9 @@ def _from_elsewhere(record: logging.LogRecord) -> bool:
 
 @contextmanager
 def routed_output(config: pytest.Config) -> Iterator[None]:
-    """pytest swaps sys.stdout at every phase, so it is the streams' own `write` that is wrapped."""
     with ExitStack() as undo:
         if config.getoption("capture", "no") != "no":
-            streams: dict[Any, str] = {sys.stdout: "stdout", sys.stderr: "stderr"}
-            with internals.capturing(config):
-                streams |= {sys.stdout: "stdout", sys.stderr: "stderr"}
-            for stream, section in streams.items():
-                vars(stream)["write"] = _routed(stream.write, section)
-                undo.callback(vars(stream).pop, "write")
+            undo.enter_context(internals.writes_wrapped(config, _routed))
         for handler in internals.log_capturers(config):
             handler.addFilter(_from_elsewhere)
             undo.callback(handler.removeFilter, _from_elsewhere)

@@ -1,10 +1,10 @@
 """Running a trial as an item's call phase, and turning its record into pytest's report."""
 
-import inspect
 import json
 import os
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Generator
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -14,48 +14,19 @@ import pytest
 from ..bench import Link, TrialSpec
 from ..core.errors import CodebenchError
 from ..core.record import Record, TrialKey
-from ..core.sink import Sink
 from ..core.text import printable, shorten
 from ..core.usage import NO_USAGE
-from ..runs.folder import STARTED_FILE, append_records, load_run, new_trial_folder, with_folder
+from ..runs.folder import STARTED_FILE, load_run
 from ..runs.work import load_work
 from ..tasks.suite import LoadedTask
-from ..trial import run_trial, unrun
+from ..trial import run_trial
+from ..trial_log import unrun
 from ..verify.base import Work
+from . import internals
 from .cases import Case
-from .fixtures import CASE, TRIAL_FIXTURES
+from .fixtures import CASE, SCRIPT
+from .scripted import Script
 from .state import State
-
-_SIGNATURE = inspect.Signature([inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in TRIAL_FIXTURES])
-
-
-def trial_function() -> Callable[..., None]:
-    """A fresh function for each task: pytest keeps marks and parameters on it."""
-
-    def trial(**fixtures: Any) -> None:
-        """Never called: `Running.pytest_pyfunc_call` takes the call. Its signature names the fixtures."""
-
-    vars(trial)["__signature__"] = _SIGNATURE
-    return trial
-
-
-def new_sink(case: Case) -> Sink:
-    state = case.state
-    alone = state.options.concurrency == 1 and not state.is_worker
-    echo = alone and state.config.getoption("capture") == "no"
-    return Sink(new_trial_folder(state.folder, case.planned.key), state.redact, echo=echo)
-
-
-def settle(case: Case, record: Record, sink: Sink | None = None) -> None:
-    """Put the record on disk at once, from whichever process or thread made it."""
-    state = case.state
-    case.record = record = with_folder(record, sink.folder if sink else None, **vars(case.planned))
-    state.remember([record])
-    try:
-        if not state.is_remote:
-            append_records(state.folder, [record])
-    except OSError as error:
-        state.unwritable = f"cannot write to {state.folder}: {error.strerror}. Make room, then use --resume."
 
 
 class Running:
@@ -63,21 +34,19 @@ class Running:
         self.state = state
         self.cancel = threading.Event()
 
-    def run(self, case: Case, spec: TrialSpec) -> None:
-        """Thread-safe. Raises Cancelled, or leaves the record on the case."""
+    def run(self, case: Case, spec: TrialSpec) -> Record:
+        """Thread-safe. Raises Cancelled."""
         if earlier := self.state.finished.get(case.planned.key):
-            case.record = earlier
-            return
-        sink = new_sink(case)
+            return earlier
         if announcements := os.environ.get(STARTED_FILE):
             with open(announcements, "ab", buffering=0) as file:
                 file.write(f"{json.dumps(case.planned.key._asdict())}\n".encode())
         try:
             spec = replace(spec, earlier=tuple(map(self._link, case.chain, case.earlier)))
         except CodebenchError as error:
-            settle(case, unrun(spec, "setup", str(error)))
-        else:
-            settle(case, run_trial(spec, self.cancel, sink), sink)
+            return case.settle(unrun(spec, "setup", str(error)))
+        sink = case.new_sink()
+        return case.settle(run_trial(spec, self.cancel, sink), sink)
 
     def _link(self, loaded: LoadedTask, key: TrialKey) -> Link:
         state = self.state
@@ -99,21 +68,19 @@ class Running:
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
         if (case := pyfuncitem.stash.get(CASE, None)) is None:
             return None
-        if case.scripted:
-            case.record = self.state.finished.get(case.planned.key)
-        elif not case.ran_ahead:
-            case.record = None
-            self.run(case, case.as_set_up(pyfuncitem.funcargs))
+        if case.scripted and case.planned.key not in self.state.finished:
+            return None
+        if case.result is None:
+            record = self.run(case, case.spec if case.scripted else case.as_set_up(pyfuncitem.funcargs))
+            case.result = Future()
+            case.result.set_result(record)
         for section, pieces in case.output.items():
             pyfuncitem.add_report_section("call", section, "".join(pieces))
-        if case.fault:
-            raise case.fault
-        if case.record is None:
-            return None
-        if case.record.verdict == "skipped":
-            pytest.skip(printable(case.record.detail))
-        if case.record.verdict != "pass":
-            pytest.fail(failure_text(case.record), pytrace=False)
+        record = case.result.result()
+        if record.verdict == "skipped":
+            pytest.skip(printable(record.detail))
+        if record.verdict != "pass":
+            pytest.fail(failure_text(record), pytrace=False)
         return True
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -122,39 +89,35 @@ class Running:
         case = item.stash.get(CASE, None)
         if case is None or call.when == "teardown" or not self.state.spends or self.state.rehearsing:
             return report
-        if call.when == "setup":
-            if report.passed:
-                return report
-            case.record = self.state.finished.get(case.planned.key)
-        if not (ours := case.record is not None):
-            self._conclude(case, call, report)
-        assert case.record
-        if case.ran_ahead:
-            report.duration, report.start = case.record.seconds, report.stop - case.record.seconds
-        case.ran_ahead, case.fault, case.output = False, None, {}
+        if call.when == "setup" and report.passed:
+            return report
+        result, case.result, case.output = case.result, None, {}
+        ours = result.result() if result and not result.exception() else self.state.finished.get(case.planned.key)
+        record = ours or self._conclude(item, case, call, report)
+        if result and self.state.options.concurrency > 1:
+            report.duration, report.start = record.seconds, report.stop - record.seconds
         report.sections[:] = [(title, printable(self.state.redact(text))) for title, text in report.sections]
-        describe(report, case.record)
+        describe(report, record)
         item.user_properties[:] = report.user_properties
-        if case.record.verdict in ("error", "insufficient", "fail") and not hasattr(report, "wasxfail"):
+        if record.verdict in ("error", "insufficient", "fail") and not internals.is_xfail(report):
             if ours or not call.excinfo or call.excinfo.errisinstance(CodebenchError):  # Else it is the user's code.
-                report.longrepr = failure_text(case.record)
+                report.longrepr = failure_text(record)
             report.outcome = "failed"
-        if case.record.verdict == "error" and report.failed:
-            report.when = "setup"  # That is how pytest and JUnit tell an error from a failure.
-        case.record = None
+        if record.verdict == "error" and report.failed:
+            internals.count_as_error(report)
         return report
 
-    def _conclude(self, case: Case, call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
+    def _conclude(
+        self, item: pytest.Item, case: Case, call: pytest.CallInfo[None], report: pytest.TestReport
+    ) -> Record:
         """The record of an item that `run` did not see through: a Python test, a skip, or a fault around the trial."""
-        error = call.excinfo.value if call.excinfo else None
+        error, redact = call.excinfo.value if call.excinfo else None, self.state.redact
         if case.scripted and call.when == "call":
-            script = case.script(case.spec.task)
-            settle(case, script.conclude(error), script.sink)
-        elif report.skipped:
-            settle(case, case.planned.ended("skipped", "marked", detail=self.state.redact(str(error)), usage=NO_USAGE))
-        else:
-            said = self.state.redact(f"{type(error).__name__}: {error}")
-            settle(case, unrun(case.spec, "setup" if call.when == "setup" else "crash", said))
+            return (item.stash.get(SCRIPT, None) or Script(case, case.spec.task)).conclude(error)
+        if report.skipped:
+            return case.settle(case.planned.ended("skipped", "marked", detail=redact(str(error)), usage=NO_USAGE))
+        cause = redact(f"{type(error).__name__}: {error}")
+        return case.settle(unrun(case.spec, "setup" if call.when == "setup" else "crash", cause))
 
 
 def failure_text(record: Record) -> str:
@@ -168,7 +131,7 @@ def failure_text(record: Record) -> str:
 
 def describe(report: pytest.TestReport, record: Record) -> None:
     """Only JSON-safe values, which xdist can send."""
-    vars(report)["codebench"] = whole = record.model_dump(mode="json")
+    internals.attached(report)["codebench"] = whole = record.model_dump(mode="json")
     usage = {f"{name}_tokens" if name != "cost" else name: value for name, value in whole["usage"].items()}
     tests = {"tests_passed": record.tests.passed, "tests_total": record.tests.total}
     said = {name: whole[name] for name in ("agent", "model", "verdict", "reason", "score", "stop", "turns", "sandbox")}

@@ -12,11 +12,11 @@ def start(config: pytest.Config) -> None:
     with usage_errors():
         state = State(config)
         plugins: list[object] = [Collecting(state), Selecting(state), running := Running(state)]
-        if state.is_worker:
+        if state.handed:
             from .workers import WorkerSide
 
-            plugins.append(WorkerSide(state))
-        elif state.spends:
+            plugins.append(WorkerSide(state, state.handed))
+        elif state.spends and not state.is_worker:
             from .progress import Progress
             from .recording import Recording
 

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import pytest
@@ -18,10 +17,11 @@ from ..core.record import Record, TrialKey
 from ..core.registry import Registry
 from ..core.storage import scratch_folder
 from ..core.text import Redactor, printable
+from ..environment.installs import Installs
 from ..providers.budget import Budget, Caps
 from ..runs.folder import Run, Shard, load_run, new_run_name
 from ..runs.resume import resumed_settings
-from . import options
+from . import internals, options
 from .suites import Suites
 
 
@@ -33,26 +33,54 @@ def usage_errors() -> Iterator[None]:
         raise pytest.UsageError(printable(Redactor()(str(error)))) from None
 
 
+@dataclass(frozen=True)
+class WorkerInput:
+    """What the controller tells a worker, which may share neither its disk nor its environment."""
+
+    channel: Any
+    options: dict[str, Any]
+    models: list[str | None]
+    remote: bool
+    folder: str
+    failed_installs: str
+    caps: tuple[Any, ...]
+    planned: list[tuple[Any, ...]]
+    done: list[dict[str, Any]]
+    work: dict[str, bytes]
+    """For a remote worker, the saved work that later links of chains start from."""
+
+
+_SHOWING_ONLY = (
+    "collectonly",
+    "setuponly",
+    "setupplan",
+    "showfixtures",
+    "show_fixtures_per_test",
+    "markers",
+    "cacheshow",
+)
+_PYTESTS_SELECTION = (
+    "keyword",
+    "markexpr",
+    "deselect",
+    "lf",
+    "failedfirst",
+    "newfirst",
+    "stepwise",
+    "ignore",
+    "ignore_glob",
+)
+
+
 class State:
     def __init__(self, config: pytest.Config) -> None:
         self.config, self.here = config, config.invocation_params.dir
         self.cleanup = ExitStack()
         config.add_cleanup(self.cleanup.close)
-        self.handed: dict[str, Any] = getattr(config, "workerinput", {}).get("codebench", {})
-        """What the controller tells a worker, which may share neither its disk nor its environment."""
-        self.is_worker, self.is_remote = hasattr(config, "workerinput"), bool(self.handed.get("remote"))
-        self.spends = not any(
-            config.getoption(name, False)
-            for name in (
-                "collectonly",
-                "setuponly",
-                "setupplan",
-                "showfixtures",
-                "show_fixtures_per_test",
-                "markers",
-                "cacheshow",
-            )
-        )
+        sent = internals.worker_input(config)
+        self.handed = WorkerInput(**sent["codebench"]) if sent and "codebench" in sent else None
+        self.is_worker, self.is_remote = sent is not None, bool(self.handed and self.handed.remote)
+        self.spends = not any(config.getoption(name, False) for name in _SHOWING_ONLY)
         self.distributed = config.getoption("dist", "no") != "no" and bool(config.getoption("tx", None))
         self.resumed: Run | None = None
         self.shard: Shard | None = None
@@ -60,19 +88,21 @@ class State:
         """Set when a record could not be saved. The run then stops, since all that it spends would be lost."""
         self.rehearsing = False
         """An item is being set up ahead of its turn; what is reported meanwhile is not its result."""
-        self.given: dict[str, Any] = self.handed.get("options") or self._given()
-        self.options = SimpleNamespace(**options.DEFAULTS | self.given)
+        self.options = options.Options(self.handed.options if self.handed else self._given())
         self.registry = Registry(config.pluginmanager)
-        self.suites = Suites(config, self.options.suite, self.given["paths"], self.registry)
+        self.suites = Suites(config, self.options.suite, self.options.given["paths"], self.registry, self._most())
         self._check()
         self.contestants = self._contestants()
         self.redact = Redactor(name for each in self.contestants for name in each.secret_variables)
-        done = map(Record.model_validate, self.handed.get("done", ())) if not self.resumed else self.resumed.records
         self.finished: dict[TrialKey, Record] = {}
         """Trials that are not to be run again: those of a resumed run, and our own if a plugin reruns their item."""
-        self.remember(done)
-        keys = [each.key for each in self.resumed.info.plan] if self.resumed else self.handed.get("planned", ())
-        self.planned_before = {TrialKey(*key) for key in keys}
+        self.planned_before: set[TrialKey] = set()
+        if self.resumed:
+            self.remember(self.resumed.records)
+            self.planned_before = {each.key for each in self.resumed.info.plan}
+        elif self.handed:
+            self.remember(map(Record.model_validate, self.handed.done))
+            self.planned_before = {TrialKey(*key) for key in self.handed.planned}
 
     def remember(self, records: Iterable[Record]) -> None:
         self.finished.update((record.key, record) for record in records if record.verdict != "error")
@@ -92,41 +122,46 @@ class State:
             given = resumed_settings(self.resumed, given, options.DEFAULTS)
         return given
 
+    def _most(self) -> int | None:
+        """How many of a suite's tasks to hold on to, where only --limit selects. Some spare are for plugins to drop."""
+        ours = self.options
+        if ours.limit is None or ours.resume or ours.task or ours.from_task or ours.max_tier is not None:
+            return None
+        return None if any(self.config.getoption(name, None) for name in _PYTESTS_SELECTION) else ours.limit + 1000
+
     def _check(self) -> None:
-        said = self.options
-        if not said.agent and not self.config.option.collectonly:
+        given = self.options
+        if not given.agent and not self.config.option.collectonly:
             names = ", ".join(sorted(self.registry.names("agents")))
             raise UsageError(f"--suite needs an agent: add --agent=NAME. Available: {names}")
-        if said.concurrency > 1 and self.distributed:
+        if given.concurrency > 1 and self.distributed:
             raise UsageError(
                 "--concurrency and xdist's -n or --tx do not combine: xdist hands a worker one test at a time. "
                 "Use --concurrency while trials wait on a model, and -n to use more cores or machines."
             )
         if self.distributed and self.config.getoption("dist") == "each":
             raise UsageError("--dist=each would run each trial several times under one name; use --repeat")
-        if said.max_regressions is not None and not said.baseline:
+        if given.max_regressions is not None and not given.baseline:
             raise UsageError("--max-regressions needs --baseline")
 
     def _lineup(self, agents: list[str], models: list[str], agent_options: list[str]) -> list[Contestant]:
-        said = self.options
-        mcp = self.here / said.mcp if said.mcp else None
-        return Lineup(agents, models, said.base_url, agent_options, mcp, said.lsp, self.here).contestants(self.registry)
+        given = self.options
+        mcp = self.here / given.mcp if given.mcp else None
+        return Lineup(agents, models, given.base_url, agent_options, mcp, given.lsp, self.here).contestants(
+            self.registry
+        )
 
     def _contestants(self) -> list[Contestant]:
         found = self._lineup(self.options.agent, self.options.model, self.options.agent_option)
-        if self.is_worker and self.handed:
-            return [
-                with_model(each, model, self.registry) for each, model in zip(found, self.handed["models"], strict=True)
-            ]
+        if self.handed:
+            pairs = zip(found, self.handed.models, strict=True)
+            return [with_model(contestant, model, self.registry) for contestant, model in pairs]
         return [self._checked(each) for each in found] if self.spends else found
 
     def _checked(self, contestant: Contestant) -> Contestant:
         """A resumed run keeps the model that its server named at the time, whatever the server says now."""
-        earlier = (
-            [each for each in self.resumed.info.agents if each["name"] == contestant.settings.name]
-            if self.resumed
-            else []
-        )
+        agents = self.resumed.info.agents if self.resumed else ()
+        earlier = [agent for agent in agents if agent["name"] == contestant.settings.name]
         if len(earlier) == 1:
             contestant = with_model(contestant, earlier[0].get("model"), self.registry)
         specs = self.config.getoption("tx", None) or []
@@ -136,45 +171,48 @@ class State:
 
     @cached_property
     def caps(self) -> Caps:
-        said = self.options
-        return Caps(*self.handed.get("caps", (said.max_cost, said.max_requests, said.max_total_tokens)))
+        given = self.options
+        return (
+            Caps(*self.handed.caps) if self.handed else Caps(given.max_cost, given.max_requests, given.max_total_tokens)
+        )
 
     @cached_property
     def folder(self) -> Path:
         """The run folder. A remote worker has a stand-in, from which it sends each trial's files."""
         if self.is_remote or not self.spends:
             return self.cleanup.enter_context(scratch_folder())
-        chosen = self.handed.get("folder") or self.options.resume or self.options.run_dir
-        return Path(
-            os.path.abspath(self.here / (chosen or self.config.rootpath / ".codebench" / "runs" / new_run_name()))
-        )
+        chosen = self.handed.folder if self.handed else self.options.resume or self.options.run_dir
+        default = self.config.rootpath / ".codebench" / "runs" / new_run_name()
+        return Path(os.path.abspath(self.here / (chosen or default)))
 
     @cached_property
     def bench(self) -> Bench:
-        said = self.options
-        baseline = [self.here / said.baseline] if said.baseline else []
-        hidden = (
-            self.config.rootpath,
-            self.here,
-            self.folder,
-            *baseline,
-            *self.suites.folders,
-        )
-        settings = {field.name: getattr(said, field.name) for field in fields(Settings)}
-        settings["lesson_pool"] = pools = [self.here / each for each in said.lesson_pool]
+        given = self.options
+        baseline = [self.here / given.baseline] if given.baseline else []
+        hidden = (self.config.rootpath, self.here, self.folder, *baseline, *self.suites.folders)
+        settings = {field.name: getattr(given, field.name) for field in fields(Settings)}
+        settings["lesson_pool"] = pools = [self.here / each for each in given.lesson_pool]
         if absent := [each for each in pools if not each.exists()]:
             raise UsageError(f"--lesson-pool: {absent[0]} does not exist")
         bench = Bench(
             self.registry,
-            said.sandbox,
+            given.sandbox,
             all(each.traits.free for each in self.contestants),
             Settings(**settings),
             Budget(self.caps, self.folder),
             tuple(dict.fromkeys(hidden)),
+            installs=self._installs(),
         )
-        if said.judge and self.spends:
-            bench.judge = checked(self._lineup([said.judge], [], [])[0], bench.budget, self.registry).settings
+        self.cleanup.callback(bench.slots.close)
+        if given.judge and self.spends:
+            bench.judge = checked(self._lineup([given.judge], [], [])[0], bench.budget, self.registry).settings
         return bench
+
+    def _installs(self) -> Installs:
+        """Their progress goes to the real stderr, which pytest does not capture just now and xdist's workers share."""
+        stderr = self.cleanup.enter_context(open(os.dup(2), "wb", buffering=0))  # noqa: SIM115
+        failures = Path(self.handed.failed_installs) if self.handed and not self.is_remote else None
+        return Installs(lambda line: stderr.write(f"\n{line}".encode(errors="replace")), failures)
 
 
 def is_local(spec: str) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,14 +12,19 @@ from ..core.errors import FileError, UsageError
 from ..core.registry import Registry
 from ..tasks.discovery import is_ours, is_task_name, task_files
 from ..tasks.shipped import shipped_suites
-from ..tasks.suite import LoadedTask, Suite, enclosing_suite, in_order, load_file, load_suite, locate
+from ..tasks.suite import LoadedTask, Suite, enclosing_suite, first_tasks, in_order, load_file, load_suite, locate
 from ..verify.build import check_tasks
+from .internals import worker_input
 
 _REMEMBERED = "codebench/suites"
 
 
 class Suites:
-    def __init__(self, config: pytest.Config, names: list[str], arguments: list[str], registry: Registry) -> None:
+    def __init__(
+        self, config: pytest.Config, names: list[str], arguments: list[str], registry: Registry, most: int | None
+    ) -> None:
+        """Of each suite, only the first `most` tasks are kept."""
+        self._most = None if any("::" in each or not os.path.exists(each) for each in arguments) else most
         self.config, self.registry, self.here = config, registry, config.invocation_params.dir
         self.named: dict[str, Suite] = {}
         self.sources: dict[str, Path] = {}
@@ -33,7 +39,7 @@ class Suites:
         if paths or self.named:
             config.args[:] = paths
         self._load_around([self.here / each.partition("::")[0] for each in config.args])
-        if self._cache and self.sources and not hasattr(config, "workerinput"):
+        if self._cache and self.sources and worker_input(config) is None:
             known = {name: str(path) for name, path in self.sources.items() if name not in shipped_suites()}
             if known:
                 self._cache.set(_REMEMBERED, self._cache.get(_REMEMBERED, {}) | known)
@@ -55,7 +61,7 @@ class Suites:
     def _add(self, path: Path) -> None:
         if path in self.sources.values():
             return
-        suite = load_suite(path, self.registry)
+        suite = load_suite(path, self.registry, self._most)
         check_tasks(suite.tasks, self.registry)
         if other := self.named.get(suite.name):
             if other.folder != suite.folder:
@@ -95,18 +101,19 @@ class Suites:
 
     def _load_group(self, suite: Suite, files: list[Path]) -> None:
         """Errors are kept for the file's collector to report, so that --ignore and the like can pass over it."""
-        tasks: list[LoadedTask] = []
-        for file in files:
-            try:
-                tasks += load_file(file, suite)
-            except FileError as error:
-                self._broken[file] = error
+
+        def load() -> Iterator[LoadedTask]:
+            for file in files:
+                try:
+                    yield from load_file(file, suite)
+                except FileError as error:
+                    self._broken[file] = error
+
         try:
-            if other := next(
-                (each for each in self.all if each.name == suite.name and each.folder != suite.folder), None
-            ):
+            others = (each for each in self.all if each.name == suite.name and each.folder != suite.folder)
+            if other := next(others, None):
                 raise UsageError(f"two suites are named '{suite.name}': {other.folder} and {suite.folder}")
-            suite = replace(suite, tasks=in_order(tuple(tasks)))
+            suite = replace(suite, tasks=first_tasks(load, self._most))
         except UsageError as error:
             self._broken.setdefault(files[0], error)
         self._around |= dict.fromkeys(files, suite)

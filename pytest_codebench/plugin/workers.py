@@ -8,23 +8,22 @@ import time
 from collections.abc import Generator
 from dataclasses import astuple
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from ..bench import TrialSpec
 from ..core.record import Planned, Record
+from ..core.storage import scratch_folder
 from ..providers.budget import Caps, Spend
 from ..runs.folder import Shard, append_records, load_run, new_trial_folder, with_folder
 from ..tasks.tree import inside
-from ..trial import unrun
+from ..trial_log import unrun
 from .fixtures import CASE
-from .internals import chain_scheduler
+from .internals import attached, chain_scheduler, count_as_error
+from .recording import Recording
 from .running import describe, failure_text
-from .state import State, is_local, usage_errors
-
-if TYPE_CHECKING:
-    from .recording import Recording
+from .state import State, WorkerInput, is_local, usage_errors
 
 
 def _files(folder: Path) -> dict[str, bytes]:
@@ -38,17 +37,15 @@ def _lay(files: dict[str, bytes], folder: Path) -> None:
 
 
 class WorkerSide:
-    def __init__(self, state: State) -> None:
-        self.state, self._finished = state, False
-        if state.is_remote:
-            _lay(state.handed["work"], state.folder)
-        if state.handed:
-            threading.Thread(target=self._end_with_controller, daemon=True).start()
+    def __init__(self, state: State, handed: WorkerInput) -> None:
+        self.state, self._channel, self._finished = state, handed.channel, False
+        _lay(handed.work, state.folder)
+        threading.Thread(target=self._end_with_controller, daemon=True).start()
 
     def _end_with_controller(self) -> None:
         """A worker whose controller was killed would go on spending. Its sandboxes end when it does."""
         try:
-            self.state.handed["channel"].waitclose()
+            self._channel.waitclose()
         except EOFError:
             if not self._finished:
                 os.kill(os.getpid(), signal.SIGINT)
@@ -64,19 +61,18 @@ class WorkerSide:
         cases = {item.nodeid: item.stash[CASE] for item in session.items if CASE in item.stash}
         plan = {node: [case.planned.model_dump(mode="json"), repr(case.unit)] for node, case in cases.items()}
         shard = self.state.shard.model_dump() if self.state.shard else None
-        if self.state.handed:
-            self.state.handed["channel"].send(json.dumps([plan, shard]))
+        self._channel.send(json.dumps([plan, shard]))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self.state.is_remote and (record := getattr(report, "codebench", None)):
             folder = self.state.folder / record["folder"] if record["folder"] else None
-            vars(report)["codebench_files"] = _files(folder) if folder else {}
-            vars(report)["codebench_spent"] = tuple(self.state.bench.budget.spent())
+            attached(report)["codebench_files"] = _files(folder) if folder else {}
+            attached(report)["codebench_spent"] = tuple(self.state.bench.budget.spent())
 
 
 class ControllerSide:
-    def __init__(self, state: State, recording: "Recording") -> None:
+    def __init__(self, state: State, recording: Recording) -> None:
         self.state, self.recording = state, recording
         self.plan: dict[str, Planned] = {}
         self.chain_of: dict[str, str] = {}
@@ -85,6 +81,7 @@ class ControllerSide:
         self._spent_before = state.bench.budget.spent()
         self._charged: dict[Any, Spend] = {}
         self._crash: pytest.TestReport | None = None
+        self._failed_installs = state.cleanup.enter_context(scratch_folder())
 
     def pytest_xdist_setupnodes(self, specs: list[Any]) -> None:
         self._specs = list(specs)
@@ -95,28 +92,26 @@ class ControllerSide:
         remote = not all(is_local(str(spec)) for spec in specs)
         self._channels[node] = node.gateway.newchannel()
         done = list(state.finished.values())
-        linked = [each for each in done if remote and each.folder and self._has_chains]
-        node.workerinput["codebench"] = {
-            "channel": self._channels[node],
-            "options": state.given,
-            "models": [each.settings.model for each in state.contestants],
-            "remote": remote,
-            "folder": str(state.folder),
-            "caps": astuple(self._share(len(self._channels) - 1) if remote else state.caps),
-            "planned": [tuple(key) for key in state.planned_before],
-            "done": [each.model_dump(mode="json") for each in done],
-            "work": {
-                f"{e.folder}/work.zip": p.read_bytes()
-                for e in linked
-                if (p := state.folder / f"{e.folder}/work.zip").exists()
-            },
-        }
+        linked = [f"{record.folder}/work.zip" for record in done if remote and self._has_chains]
+        handed = WorkerInput(
+            channel=self._channels[node],
+            options=dict(state.options.given),
+            models=[contestant.settings.model for contestant in state.contestants],
+            remote=remote,
+            folder=str(state.folder),
+            failed_installs=str(self._failed_installs),
+            caps=astuple(self._share(len(self._channels) - 1) if remote else state.caps),
+            planned=[tuple(key) for key in state.planned_before],
+            done=[record.model_dump(mode="json") for record in done],
+            work={name: (state.folder / name).read_bytes() for name in linked if (state.folder / name).exists()},
+        )
+        node.workerinput["codebench"] = vars(handed)
 
     def _share(self, index: int) -> Caps:
         """A worker that replaces a crashed one gets nothing: what that one had spent is unknown."""
         caps, fresh = astuple(self.state.caps), index < len(self._specs)
         left = [
-            None if cap is None else max(0, cap - spent) * fresh
+            None if cap is None else max(0, cap - spent) if fresh else 0
             for cap, spent in zip(caps, self._spent_before, strict=True)
         ]
         return Caps(*left).share(index, len(self._specs))
@@ -139,27 +134,27 @@ class ControllerSide:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
-        if (files := vars(report).pop("codebench_files", None)) is not None:
+        if (files := attached(report).pop("codebench_files", None)) is not None:
             self._receive(report, files)
         yield
         if report is self._crash:  # JUnit takes a test's properties from its teardown, which a dead worker never sends.
-            said = {"user_properties": report.user_properties, "node": vars(report)["node"]}
+            said = {"user_properties": report.user_properties, "node": attached(report)["node"]}
             teardown = pytest.TestReport(report.nodeid, report.location, {}, "passed", None, "teardown", **said)
             self.state.config.hook.pytest_runtest_logreport(report=teardown)
 
     def _receive(self, report: pytest.TestReport, files: dict[str, bytes]) -> None:
-        node, spent = vars(report)["node"], Spend(*vars(report).pop("codebench_spent"))
+        node, spent = attached(report)["node"], Spend(*attached(report).pop("codebench_spent"))
         if spent != (before := self._charged.get(node, Spend())):
             self.state.bench.budget.charge(Spend._make(now - then for now, then in zip(spent, before, strict=True)))
             self._charged[node] = spent
-        record, run = Record.model_validate(vars(report)["codebench"]), self.state.folder
+        record, run = Record.model_validate(attached(report)["codebench"]), self.state.folder
         if record.key not in self.state.finished:
             folder = new_trial_folder(run, record.key)
             _lay(files, folder)
             record = with_folder(record, folder)
             append_records(run, [record])
             self.state.remember([record])  # A plugin that reruns the item sends the same record again.
-            vars(report)["codebench"] = record.model_dump(mode="json")
+            attached(report)["codebench"] = record.model_dump(mode="json")
 
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:
         if (planned := self.plan.get(crashitem)) is None:
@@ -171,7 +166,8 @@ class ControllerSide:
             append_records(self.state.folder, [record])
             report.longrepr = failure_text(record)
             describe(report, record)
-        report.when, self._crash = "setup", report
+        count_as_error(report)
+        self._crash = report
 
     def _crashed(self, planned: Planned, why: str) -> Record:
         state = self.state

@@ -86,7 +86,7 @@ def _scrubbed_file(path: Path, scrub: Scrubber) -> bytes:
 
 
 def _pack(folder: Path, output: Path) -> None:
-    files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
+    files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("[!.]*")) if path.is_file()}
     if sum(path.stat().st_size for path in files.values()) > MAX_BYTES:
         raise UsageError(f"the run is larger than a bundle's limit of {MAX_BYTES // 10**6} MB")
     hashes = {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in files.items()}

@@ -181,7 +181,7 @@ def append_records(path: Path, records: Iterable[Record]) -> None:
     """Add whole lines or nothing, after mending a torn end."""
     # ASCII only: a tear cannot split a character, and no reader finds a line break inside a line.
     data = "".join(json.dumps(record.model_dump(mode="json")) + "\n" for record in records).encode()
-    with locked(path / RESULTS) as file:
+    with locked(path / ".results.lock"), open(path / RESULTS, "a+b", buffering=0) as file:
         if (size := file.seek(0, os.SEEK_END)) and (file.seek(size - 1), file.read(1))[1] != b"\n":
             file.seek(0)
             whole, newline, last = file.readall().rpartition(b"\n")

@@ -28,6 +28,8 @@ def save_work(work: Work, sink: Sink) -> None:
     if (path := sink.path("work.zip")) is None:
         return
     said = {"output": work.output, "stop": work.stop, "events": work.events, "tools": work.tools}
+    if work.violation:
+        said["violation"] = work.violation
     listed = [[name, entry and entry.kind, entry and entry.mode] for name, entry in work.changes.items()]
     # zipfile seeks back and forth for each member, which is free in memory.
     buffer = BytesIO() if sum(entry.size for entry in work.changes.values() if entry) < 1 << 20 else None
@@ -67,7 +69,8 @@ def load_work(path: Path) -> Work:
                 changes[trees.inside(name)] = kind and Entry(
                     kind, data, mode & 0o777, size=len(data) * (kind == "file")
                 )
-            return Work(changes, said["output"], said["stop"], tuple(said["events"]), tuple(said["tools"]))
+            violation = tuple(said.get("violation", ())) or None
+            return Work(changes, said["output"], said["stop"], tuple(said["events"]), tuple(said["tools"]), violation)
     except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
         raise FileError(path, None, f"cannot read the saved work: {error}") from None
 

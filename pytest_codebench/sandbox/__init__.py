@@ -1,1 +1,1 @@
-"""Workspaces, and running a command confined and with a deadline."""
+"""Running a command confined and with a deadline."""

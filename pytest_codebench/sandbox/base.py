@@ -16,6 +16,20 @@ MAX_ENTRIES = 200_000
 MAX_PATH = 1000
 """Characters in the longest path that is read back from a workspace."""
 
+HASH_SEED = "0"
+"""PYTHONHASHSEED, unless a task sets its own: the order of a set must not decide a verdict."""
+PYTHON_SWITCHES = ("-s", "-B", "-Xutf8")
+"""For our own scripts. -I would also ignore the hash seed."""
+COMMON_VARIABLES = {
+    "LANG": "C.UTF-8",
+    "TERM": "dumb",
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    # An agent's own pytest would load our entry point, whose code may be hidden from it.
+    "PYTEST_ADDOPTS": "-p no:codebench",
+}
+
 Protection = Literal["writes", "reads", "metadata", "network", "sockets", "signals", "processes", "resources"]
 """What a sandbox can stop: writing and reading other files; changing their modes and times; reaching outside hosts and
 the host's loopback; connecting to the host's unix sockets; signalling and listing its processes; and passing the
@@ -25,7 +39,7 @@ task's memory, CPU and process limits."""
 @dataclass(frozen=True)
 class SessionSpec:
     workspace: Path
-    """A host folder that already holds the files. Unused if `workdir` is set."""
+    """A host folder that already holds the files. Unused with `workdir`, or if the sandbox shares no disk."""
     folder: Path
     """An empty host folder of the session's own, for its HOME and temp folder."""
     cleanup: ExitStack = field(default_factory=ExitStack)
@@ -36,13 +50,21 @@ class SessionSpec:
     """Host paths to hide even where they lie inside something readable."""
     network: bool = False
     installing: bool = False
-    """This is the setup session: it gets the network and the user's installer settings."""
+    """This session runs `install` or `setup`: it gets the network and the user's installer settings."""
     saved: str | None = None
-    """What `save` returned in this trial's setup session."""
+    """What `save` returned in the last such session."""
     requirements: tuple[str, ...] = ()
     image: str | Dockerfile | None = None
     workdir: str | None = None
     limits: Limits = field(default_factory=Limits)
+    files: Tree = field(default_factory=dict)
+    """What the workspace is to hold, for a sandbox that shares no disk."""
+    home: Path | None = None
+    """A host folder to use as HOME, with the toolchains' caches from the task's `install`."""
+    keep_as: str | None = None
+    """A name under which `save` keeps its result for later runs. `folder` is kept too, and `cleanup` never unwound."""
+    moved: tuple[tuple[str, str], ...] = ()
+    """Host paths as the task's `install` saw them, each with the path that stands in its place now."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +82,11 @@ class Session(Protocol):
     """One confined place. Its commands share files, loopback and background processes until `end`.
 
     File methods take paths relative to the workspace. They never follow a link on the host, and raise OSError.
+
+    It may also have:
+    - `forward(port) -> int`, in place of `listen`: commands reach that port of the host's loopback at the one returned;
+    - `spawn_service(argv, env)`: as `spawn`, but never as root;
+    - `exec_python(command)`: as `exec`, for `python.executable ... -c CODE`, if it knows a quicker way.
     """
 
     root: str
@@ -67,7 +94,7 @@ class Session(Protocol):
     temp: str
     """The temp folder as commands see it."""
     host: Path | None
-    """The workspace on this machine, unless it lives in a container."""
+    """The workspace on this machine, if it is here."""
     python: Python
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str]) -> Process:
@@ -90,12 +117,19 @@ class Session(Protocol):
         """End every process, and return only when all are gone. Later commands still work."""
 
     def save(self) -> str:
-        """Keep what was installed outside the workspace, for this trial's later sessions."""
+        """Keep what was installed outside the workspace, for later sessions."""
 
     def close(self) -> None: ...
 
 
 class Sandbox(Protocol):
+    """It may also have:
+    - `shares_disk = False`: its sessions start from `SessionSpec.files`, and are read back by `get`;
+    - `identify(spec) -> str`: names the image or packages that such a session gets, for the keys of caches. It raises
+      TrialError if what `spec.saved` names is gone;
+    - `note`: a line for the run's header.
+    """
+
     name: str
     runs_images: bool
     """Commands run in the task's `image` rather than with this machine's programs."""

@@ -10,12 +10,17 @@ _AUTO = ("bubblewrap", "landlock", "docker", "podman")
 
 def pytest_codebench_sandboxes() -> Factories:
     return {
-        "bubblewrap": f"{__package__}.bubblewrap:Bubblewrap",
-        "landlock": f"{__package__}.landlock:Landlock",
-        "docker": f"{__package__}.container:Docker",
-        "podman": f"{__package__}.container:Podman",
-        "local": f"{__package__}.host:Local",
+        "bubblewrap": f"{__package__}.host.bubblewrap:Bubblewrap",
+        "landlock": f"{__package__}.host.landlock:Landlock",
+        "docker": f"{__package__}.container.engines:Docker",
+        "podman": f"{__package__}.container.engines:Podman",
+        "local": f"{__package__}.host.local:Local",
     }
+
+
+def described(sandbox: Sandbox) -> str:
+    note = getattr(sandbox, "note", None) if sandbox.stops else "no isolation"
+    return f"{sandbox.name} ({note})" if note else sandbox.name
 
 
 def choose_sandbox(name: str, registry: Registry, *, needs_image: bool = False, harmless: bool = False) -> Sandbox:

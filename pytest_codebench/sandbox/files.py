@@ -81,7 +81,4 @@ def _create(name: str, folder: int | None, entry: Entry) -> None:
         return
     with suppress(FileNotFoundError):
         _remove(name, folder)  # A new file, since the old one may be a hard link or a pipe.
-    if entry.kind == "link":
-        os.symlink(os.fsdecode(entry.data), name, dir_fd=folder)
-    else:
-        trees.create(entry, name, folder)
+    trees.create(entry, name, folder)

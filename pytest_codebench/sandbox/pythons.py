@@ -12,7 +12,7 @@ from pathlib import Path
 from ..core.process import run_tool
 from ..core.storage import cached_folder
 from ..core.text import digest
-from ..tasks.tree import Entry, Tree, file_entry, write
+from ..tasks.tree import Entry, Tree, file_entry, on_disk, relocated, write
 
 INTERPRETER = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 PROGRAMS = ("python", "python3", "pip", "pip3", "pytest")
@@ -48,12 +48,29 @@ def bundled_pip() -> tuple[Path, ...]:
     return tuple(wheel for folder in folders for wheel in folder.glob("pip-*.whl"))[:1]
 
 
+def requirement_name(text: str) -> str | None:
+    """None for a path or a URL, which pip also takes."""
+    from packaging.requirements import InvalidRequirement, Requirement
+    from packaging.utils import canonicalize_name
+
+    try:
+        return canonicalize_name(Requirement(text).name)
+    except InvalidRequirement:
+        return None
+
+
+def identify(requirements: Sequence[str]) -> str:
+    """Names the interpreter and the version of each package that a session with these requirements can import."""
+    sites = [site_of(shared_environment(requirements))] if requirements else host_sites()
+    return digest([INTERPRETER, sys.version, [sorted(os.listdir(site)) for site in sites]])
+
+
 def shared_environment(requirements: Sequence[str]) -> Path:
     """A virtual environment with these packages and pytest, built once with the user's pip settings."""
 
     def build(folder: Path) -> None:
         write_layer(layer(), folder)
-        own = any(each.lower().split("=")[0].rstrip("<>~! ") == "pytest" for each in requirements)
+        own = "pytest" in map(requirement_name, requirements)
         wanted = [*requirements, *([] if own else [f"pytest<={metadata.version('pytest')}"])]
         python = str(scripts_of(folder) / "python")
         run_tool([python, "-I", "-m", "pip", "install", "--quiet", "--no-input", "--", *wanted], cwd=folder)
@@ -79,6 +96,17 @@ def layer(environments: tuple[Path, ...] = (), sites: tuple[Path, ...] = ()) -> 
         **dict.fromkeys(("bin/pip", "bin/pip3", "bin/pytest"), launcher),
     }
     return paths if os.name == "nt" else paths | programs
+
+
+def moved_files(environment: Path, moved: Sequence[tuple[str, str]]) -> Tree:
+    """An environment's scripts and editable installs that name a moved path, as they should read now."""
+    files = {}
+    for path in (*scripts_of(environment).glob("*"), *site_of(environment).glob("*.*")):
+        if path.resolve() == environment.resolve() / path.relative_to(environment) and path.is_file():
+            entry = on_disk(str(path), path.stat())
+            if entry and (changed := relocated(entry, moved)) is not entry:
+                files[path.relative_to(environment).as_posix()] = changed
+    return files
 
 
 def write_layer(files: Tree, folder: Path) -> None:

@@ -54,19 +54,16 @@ def task_files(folder: Path) -> list[Path]:
 def content_paths(file: Path) -> set[Path]:
     """The files and folders that a task or suite file names as sources, other than those that hold the file itself."""
     from ..core.errors import FileError
-    from .reading import read_rows
+    from .reading import each_row
 
+    named: set[str] = set()
     try:
-        values = [row.value for row in read_rows(file) if isinstance(row.value, dict)]
+        for row in each_row(file):
+            for keys in (row.value, row.value.get("defaults")) if isinstance(row.value, dict) else ():
+                if isinstance(keys, dict):
+                    named.update(_paths([keys.get(key) for key in ("workspace", "checks", "solution", "wrong")]))
     except FileError:
         return set()  # Loading the task reports it.
-    values += [value["defaults"] for value in values if isinstance(value.get("defaults"), dict)]
-    named = {
-        path
-        for value in values
-        for key in ("workspace", "checks", "solution", "wrong")
-        for path in _paths(value.get(key))
-    }
     return {Path(os.path.normpath(file.parent / path)) for path in named} - set(file.parents)
 
 

@@ -27,6 +27,8 @@ def _as_text(value: Any) -> Any:
 Existing = Annotated[Path, AfterValidator(_beside)]
 Inside = Annotated[str, AfterValidator(inside)]
 Text = Annotated[str, BeforeValidator(_as_text)]
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Name = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
 Check = str | dict[str, Any]
 """A `verify` entry: a one-line rule, or a verifier's name with its argument."""
 
@@ -92,7 +94,8 @@ class Limits(Strict, frozen=True):
     turns: int = Field(30, gt=0)
     seconds: float = Field(300, gt=0)
     verify_seconds: float = Field(120, gt=0)
-    setup_seconds: float = Field(900, gt=0)
+    setup_seconds: float = Field(900, gt=0, description="For `install`, and again for `setup`.")
+    service_seconds: float = Field(60, gt=0, description="For each service to get ready.")
     workspace_mb: int = Field(1024, gt=0, description="How much the workspace and temp folder may grow.")
     memory_mb: int | None = Field(None, gt=0, description="Container sandboxes only.")
     cpus: float | None = Field(None, gt=0, description="Container sandboxes only.")
@@ -101,6 +104,26 @@ class Limits(Strict, frozen=True):
 
 class Dockerfile(Strict, frozen=True):
     dockerfile: Existing = Field(description="Its folder is the build context.")
+
+
+class Install(Strict, frozen=True):
+    """Commands whose result all trials share. Plain commands stand for `run`."""
+
+    run: Many[str] = Field(min_length=1, description="Shell commands, with network.")
+    inputs: Many[Inside] | None = Field(None, description="Paths or globs: all that the commands see. Default: all.")
+    again: bool = Field(False, description="If the agent changed an input, install its version for grading.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_commands(cls, value: Any) -> Any:
+        return {"run": value} if isinstance(value, str | list | tuple) else value
+
+
+class Service(Strict, frozen=True):
+    """A program that runs beside the agent, and anew beside the tests."""
+
+    run: Text = Field(min_length=1, description="A shell command.")
+    ready: Text | None = Field(None, description="A shell command that is tried until it succeeds.")
 
 
 class Lesson(Strict, frozen=True):
@@ -142,7 +165,7 @@ class Task(Strict, frozen=True):
     target_tests: Many[str] | None = Field(None, description="Ids or globs that score. Default: all expected tests.")
     expected_tests: Many[str] | None = Field(None, description="Default: the tests that pass with the solution.")
     limits: Limits = Limits()
-    setup: Many[str] = Field((), description="Shell commands run before the agent, with network.")
+    setup: Many[str] = Field((), description="Shell commands run in each trial, after `install`, with network.")
     git: bool = Field(False, description="Give the workspace a fresh one-commit history.")
     requires: Many[str] = Field((), description="Programs, such as git or node>=22.5.")
     requirements: Many[str] = Field((), description="Python packages, as pip takes them.")
@@ -152,6 +175,10 @@ class Task(Strict, frozen=True):
     after: Text | None = Field(None, description="The task whose trial this one starts from.")
     lesson: Lesson | None = None
     metadata: dict[str, Any] = {}
+    install: Install | None = None
+    env: dict[Variable, Text] = Field({}, description="Variables for install, setup, the agent and grading.")
+    build: Many[str] = Field((), description="Shell commands run in the graded copy, before the verifiers.")
+    services: dict[Name, Service] = {}
 
     @field_validator("prompt", mode="before")
     @classmethod
@@ -190,6 +217,12 @@ class Task(Strict, frozen=True):
             raise ValueError("'answer' and 'solve' are sources only in 'wrong'; the right ones are the task's own keys")
         if self.workdir and not self.image:
             raise ValueError("'workdir' is a folder of the task's 'image', and there is none")
+        if self.workdir and self.install and self.install.again:
+            raise ValueError(
+                "'install.again' needs a fresh copy to grade, and 'workdir' grades in the agent's container"
+            )
+        if any("\0" in value for value in self.env.values()):
+            raise ValueError("a value of 'env' cannot hold a NUL character")
         return self
 
     @property

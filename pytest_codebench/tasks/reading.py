@@ -20,7 +20,7 @@ MAX_ALIASED = 10_000_000
 """Characters that a YAML file's aliases may stand for."""
 MAX_DEPTH = 100
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_SAFE_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _TAGS = (None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq")))
 _SLIPS = {
@@ -30,7 +30,6 @@ _SLIPS = {
 }
 _JSON_SLIPS = {r"^\s*(//|/\*|#)": "JSON has no comments", r"^\s*[]}]|,\s*[]}]": "is there a comma too many?", **_SLIPS}
 _YAML_SLIPS = {r"^ *\t": "indent with spaces, not tabs", **_SLIPS}
-_NO_KEY = object()
 _SPACE = re.compile(r"[\s\ufeff]*")  # Files that were joined end to end each bring their mark.
 
 
@@ -86,13 +85,17 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
         raise FileError(path, None, f"cannot read the file: {getattr(error, 'strerror', None) or error}") from None
 
 
-def read_rows(path: Path) -> list[Row]:
+def each_row(path: Path) -> Iterator[Row]:
     """The items of a YAML, JSON or JSONL file. Raises FileError with the line and cause."""
     is_yaml = data_kind(path) == "yaml"
-    rows = list(_yaml_rows(read_text(path, MAX_YAML_BYTES), path) if is_yaml else _json_rows(read_text(path), path))
-    if deep := next((row for row in rows if _too_deep(row.value)), None):
-        raise FileError(path, deep.line, f"nested deeper than the limit of {MAX_DEPTH}")
-    return rows
+    for row in _yaml_rows(read_text(path, MAX_YAML_BYTES), path) if is_yaml else _json_rows(read_text(path), path):
+        if _too_deep(row.value):
+            raise FileError(path, row.line, f"nested deeper than the limit of {MAX_DEPTH}")
+        yield row
+
+
+def read_rows(path: Path) -> list[Row]:
+    return list(each_row(path))
 
 
 def _too_deep(value: Any) -> bool:
@@ -162,10 +165,8 @@ def _json_rows(text: str, path: Path) -> Iterator[Row]:
 
 
 def _yaml_rows(text: str, path: Path) -> Iterator[Row]:
-    builder = _YamlBuilder(path)
     try:
-        for event in yaml.parse(text, _LOADER):
-            builder.take(event)
+        yield from _Loader(text, path).rows()
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "end of stream" in str(error.problem) else error.problem_mark
         line = mark.line + 1 if mark else None
@@ -173,82 +174,83 @@ def _yaml_rows(text: str, path: Path) -> Iterator[Row]:
         raise FileError(path, line, f"not valid YAML: {cause}") from None
     except yaml.reader.ReaderError as error:
         raise FileError(path, text.count("\n", 0, error.position) + 1, f"not valid YAML: {error.reason}") from None
-    for index, document in enumerate(builder.documents):
-        if isinstance(document, _List):
-            yield from (Row(item, document.lines[at]) for at, item in enumerate(document))
-        elif document is not None:
-            yield Row(document, builder.documents.lines[index])
 
 
-class _YamlBuilder:
-    """Builds values from parser events. PyYAML's own constructor reads `no` as false and `1.10` as 1.1, keeps the last
-    of two equal keys, and forgets the lines."""
+class _Loader(_SAFE_LOADER):  # type: ignore[misc,valid-type]
+    """PyYAML's parser with our own values. Its constructor reads `no` as false and `1.10` as 1.1, keeps the last of two
+    equal keys, forgets the lines, and holds a whole file in memory."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, text: str, path: Path) -> None:
+        super().__init__(text)
         self.path = path
-        self.documents = _List()
-        self.documents.lines = {}
-        self.open: list[list[Any]] = [[self.documents, _NO_KEY, None, 0]]  # container, pending key, anchor, size so far
-        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.named: dict[str, tuple[Any, int]] = {}
         self.size = self.aliased = 0
 
-    def take(self, event: Any) -> None:
-        line = event.start_mark.line + 1
-        if getattr(event, "tag", None) not in _TAGS:
-            raise FileError(self.path, line, f"the tag {event.tag} is not supported; if it is text, put it in quotes")
-        if isinstance(event, yaml.ScalarEvent):
-            plain = not event.style and not event.tag and not self._wants_key()
-            # `True` stays text: an answer may mean just that, and where a flag is wanted it is converted later.
-            value = _WORDS.get(event.value, _number(event.value)) if plain else event.value
-            self.size += len(event.value) + 1
-            self.anchors[event.anchor or ""] = value, len(event.value) + 1
-            self._add(value, line)
-        elif isinstance(event, yaml.AliasEvent):
-            self._add(self._alias(event.anchor or "", line), line)
-        elif isinstance(event, yaml.CollectionStartEvent):
-            if len(self.open) > MAX_DEPTH:
-                raise FileError(self.path, line, f"nested deeper than the limit of {MAX_DEPTH}")
-            container = _Map() if isinstance(event, yaml.MappingStartEvent) else _List()
-            container.lines = {}
-            self._add(container, line)
-            self.open.append([container, _NO_KEY, event.anchor, self.size])
-            self.size += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            container, _, anchor, before = self.open.pop()
-            self._merge(container, line)
-            self.anchors[anchor or ""] = container, self.size - before
+    def rows(self) -> Iterator[Row]:
+        """Each document, or each item of one that is a list."""
+        while self.check_event():
+            if not isinstance(self.get_event(), yaml.DocumentStartEvent):
+                continue
+            if self.check_event(yaml.SequenceStartEvent):
+                self.get_event()
+                yield from self._items(1)
+            elif (row := self._next(1)).value is not None:
+                yield row
 
-    def _wants_key(self) -> bool:
-        return isinstance(self.open[-1][0], _Map) and self.open[-1][1] is _NO_KEY
+    def _items(self, depth: int, *, keys: bool = False) -> Iterator[Row]:
+        """Up to the end of a collection. With `keys`, every other item is one."""
+        is_key = keys
+        while not self.check_event(yaml.SequenceEndEvent, yaml.MappingEndEvent):
+            yield self._next(depth + 1, is_key=is_key)
+            is_key = keys and not is_key
+        self.get_event()
+
+    def _next(self, depth: int, *, is_key: bool = False) -> Row:
+        event, size_before = self.get_event(), self.size
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.AliasEvent):
+            return Row(self._alias(str(event.anchor), line), line)
+        if event.tag not in _TAGS:
+            raise FileError(self.path, line, f"the tag {event.tag} is not supported; if it is text, put it in quotes")
+        self.size += 1
+        if isinstance(event, yaml.ScalarEvent):
+            self.size += len(event.value)
+            # `True` stays text: an answer may mean just that, and where a flag is wanted it is converted later.
+            plain = not (event.style or event.tag or is_key)
+            value = _WORDS.get(event.value, _number(event.value)) if plain else event.value
+        elif depth > MAX_DEPTH:
+            raise FileError(self.path, line, f"nested deeper than the limit of {MAX_DEPTH}")
+        elif isinstance(event, yaml.MappingStartEvent):
+            value = self._mapping(list(self._items(depth, keys=True)))
+        else:
+            items = list(self._items(depth))
+            value = _List(item.value for item in items)
+            value.lines = {index: item.line for index, item in enumerate(items)}
+        self.named[event.anchor or ""] = value, self.size - size_before
+        return Row(value, line)
 
     def _alias(self, name: str, line: int) -> Any:
-        if name not in self.anchors:
+        if name not in self.named:
             raise FileError(self.path, line, f"the alias *{name} has no anchor before it; put a glob in quotes")
-        value, size = self.anchors[name]
+        value, size = self.named[name]
         self.size += size
         self.aliased += size
         if self.aliased > MAX_ALIASED:
             raise FileError(self.path, line, f"aliases expand past the limit of {MAX_ALIASED:,} characters")
         return value
 
-    def _add(self, value: Any, line: int) -> None:
-        container, key = self.open[-1][:2]
-        if isinstance(container, _List):
-            container.lines[len(container)] = line
-            container.append(value)
-        elif key is not _NO_KEY:
-            container[key], self.open[-1][1] = value, _NO_KEY
-        elif not isinstance(value, str):
-            raise FileError(self.path, line, "a key must be text; put text with brackets or braces in quotes")
-        elif value in container:
-            raise FileError(self.path, line, f"the key '{value}' appears twice")
-        else:
-            container.lines[value], self.open[-1][1] = line, value
-
-    def _merge(self, container: Any, line: int) -> None:
-        if isinstance(container, _Map) and "<<" in container:
-            merged = container.pop("<<")
-            for other in merged if isinstance(merged, list) else [merged]:
-                if not isinstance(other, dict):
-                    raise FileError(self.path, line, "'<<' merges mappings only")
-                container.update({key: value for key, value in other.items() if key not in container})
+    def _mapping(self, items: list[Row]) -> _Map:
+        mapping = _Map()
+        mapping.lines = {}
+        for (key, line), (value, _) in zip(items[::2], items[1::2], strict=True):
+            if not isinstance(key, str):
+                raise FileError(self.path, line, "a key must be text; put text with brackets or braces in quotes")
+            if key in mapping:
+                raise FileError(self.path, line, f"the key '{key}' appears twice")
+            mapping[key], mapping.lines[key] = value, line
+        merged = mapping.pop("<<", [])
+        for other in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(other, dict):
+                raise FileError(self.path, mapping.lines["<<"], "'<<' merges mappings only")
+            mapping.update({key: value for key, value in other.items() if key not in mapping})
+        return mapping

@@ -30,6 +30,7 @@ def schema_text() -> str:
     task = _as_people_write(Task.model_json_schema())
     parts = task.pop("$defs")
     parts["Source"] = {"anyOf": [{"type": "string"}, parts["Source"]]}
+    parts["Install"] = {"anyOf": [parts["Install"], parts["Install"]["properties"]["run"]]}
     piece = {"anyOf": [{"type": "string"}, {"type": "object", "required": ["file"], "maxProperties": 1}]}
     task["properties"]["prompt"] = {
         "description": Task.model_fields["prompt"].description,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -122,21 +123,19 @@ def apply_patch(patch: bytes, base: Tree, name: str) -> Changes:
 
 def _git_apply(patch: bytes, folder: Path, name: str) -> None:
     env = {**PLAIN_GIT, "GIT_CEILING_DIRECTORIES": str(folder.parent)}
-    # As saved; then as PowerShell's redirection or an editor's mark and line ends have to be undone.
-    forms = [patch if patch.endswith(b"\n") else patch + b"\n"]
+    apply = partial(run_tool, ["git", "apply", "--whitespace=nowarn", "-"], cwd=folder, env=env)
+    with suppress(TrialError):  # As it is saved: the files that it changes may have those line ends too.
+        apply(stdin=patch.removesuffix(b"\n") + b"\n")
+        return
     try:
-        forms.append(decode(patch).removesuffix("\n").encode() + b"\n")
-    except UnicodeError:
-        forms.append(forms[0])
-    for last, form in enumerate(forms):
-        try:
-            run_tool(["git", "apply", "--whitespace=nowarn", "-"], cwd=folder, env=env, stdin=form)
-            return
-        except TrialError as error:
-            if error.reason != "setup":
-                raise
-            if last:
-                raise TrialError("setup", f"{name} does not apply: {str(error).partition(': ')[2]}") from None
+        text = decode(patch, "surrogateescape").removesuffix("\n")
+        apply(stdin=f"{text}\n".encode(errors="surrogateescape"))
+    except UnicodeError as error:
+        raise TrialError("setup", f"{name} is damaged: {error}") from None
+    except TrialError as error:
+        if error.reason != "setup":
+            raise
+        raise TrialError("setup", f"{name} does not apply: {str(error).partition(': ')[2]}") from None
 
 
 def _revision(source: Source) -> str | None:

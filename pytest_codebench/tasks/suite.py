@@ -1,9 +1,11 @@
 """Loading a suite: task files, their defaults and their lock."""
 
+import heapq
+import itertools
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,8 +17,8 @@ from ..core.errors import FileError, UsageError, suggestion, unknown
 from ..core.registry import Registry
 from ..core.storage import write_atomically
 from .discovery import is_task_name, owns_folder, suite_file, task_files
-from .model import Limits, Source, SuiteFile, Task
-from .reading import Row, data_kind, read_rows, read_text
+from .model import Install, Limits, Service, Source, SuiteFile, Task
+from .reading import Row, data_kind, each_row, read_rows, read_text
 from .shipped import shipped_suites
 from .sources import task_hash
 
@@ -89,20 +91,21 @@ def locate(name: str, start: Path) -> Path:
     return Path(os.path.abspath(path))
 
 
-def load_suite(path: Path, registry: Registry) -> Suite:
-    """The tasks at a path, in our own format or in one that an importer knows."""
+def load_suite(path: Path, registry: Registry, most: int | None = None) -> Suite:
+    """The tasks at a path, or the first `most`, in our own format or in one that an importer knows."""
     files = task_files(path) if path.is_dir() else [path] if is_task_name(path.name) else []
     if not files:
-        if (imported := _imported(path, registry)) is not None:
-            return _checked(Suite(_bare_name(path), path if path.is_dir() else path.parent, imported), path)
+        if imported := _imported(path, registry):
+            return Suite(_bare_name(path), path if path.is_dir() else path.parent, in_order(imported)[:most])
+        if imported is not None:
+            raise FileError(path, None, "no tasks here")
         if path.is_dir():
             raise FileError(path, None, "no tasks here: expected task.yaml, *.task.yaml or a format we can import")
         if not data_kind(path):
             raise FileError(path, None, "not a task file: expected YAML, JSON or JSONL")
         files = [path]
     suite = enclosing_suite(path) or _bare_suite(path)
-    tasks = tuple(loaded for file in files for loaded in load_file(file, suite))
-    return _checked(Suite(suite.name, suite.folder, tasks, suite.settings), path)
+    return replace(suite, tasks=first_tasks(lambda: (each for file in files for each in load_file(file, suite)), most))
 
 
 def _imported(path: Path, registry: Registry) -> tuple[LoadedTask, ...] | None:
@@ -112,11 +115,22 @@ def _imported(path: Path, registry: Registry) -> tuple[LoadedTask, ...] | None:
                 return tuple(task if isinstance(task, LoadedTask) else LoadedTask(task, path) for task in tasks)
         return None
     finally:
-        offered_rows.cache_clear()
+        row_shapes.cache_clear()
 
 
-offered_rows = lru_cache(maxsize=1)(read_rows)
-"""For importers: each in turn is offered the same file."""
+@lru_cache(maxsize=1)
+def row_shapes(file: Path) -> list[dict[str, Any]]:
+    """For importers, each of which is offered the same file: one row for each set of keys and kinds of value."""
+    shapes: dict[object, dict[str, Any]] = {}
+    for row in each_row(file):
+        if isinstance(row.value, dict):
+            shapes.setdefault(
+                tuple(
+                    (key, type(value), isinstance(value, str) and value.isdigit()) for key, value in row.value.items()
+                ),
+                row.value,
+            )
+    return list(shapes.values())
 
 
 def _bare_suite(path: Path) -> Suite:
@@ -155,15 +169,15 @@ def _with_own_paths(settings: SuiteFile, rows: list[Row], file: Path) -> SuiteFi
 
 
 def load_file(file: Path, suite: Suite) -> Iterator[LoadedTask]:
-    rows = read_rows(file)
-    if not rows:
+    rows = each_row(file)
+    if not (first := list(itertools.islice(rows, 2))):
         raise FileError(file, None, "the file holds no task")
     name = file.parent.name if owns_folder(file.name) else _bare_name(file)
     defaults = suite.settings.defaults
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(itertools.chain(first, rows), 1):
         value = row.value
         if isinstance(value, dict):
-            value = {"id": name if len(rows) == 1 else f"{name}-{number}", **defaults, **value}
+            value = {"id": name if len(first) == 1 else f"{name}-{number}", **defaults, **value}
             if "limits" in defaults and isinstance(value["limits"], dict):
                 value["limits"] = defaults["limits"].model_dump(exclude_unset=True) | value["limits"]
         yield LoadedTask(validated(Task, row, file, value), file, row.place())
@@ -176,25 +190,38 @@ def validated(model: type[M], row: Row, file: Path, value: Any = None) -> M:
     try:
         return model.model_validate(row.value if value is None else value, context={"folder": file.parent})
     except ValidationError as error:
-        place, cause = explain(error, model, Source, Limits)
+        place, cause = explain(error, model, Source, Limits, Install, Service)
         raise FileError(file, row.line_of(place), cause) from None
 
 
-def _checked(suite: Suite, path: Path) -> Suite:
-    if not suite.tasks:
-        raise FileError(path, None, "no tasks here")
-    return Suite(suite.name, suite.folder, in_order(suite.tasks), suite.settings)
+def first_tasks(load: Callable[[], Iterable[LoadedTask]], most: int | None) -> tuple[LoadedTask, ...]:
+    """In order. All are checked, but those after the first `most` are not held in memory."""
+    if most is not None:
+        first = heapq.nsmallest(most, _unique(load()), key=_tier)
+        if all(loaded.task.after is None for loaded in first):
+            return tuple(first)
+    return in_order(tuple(load()))[:most]
+
+
+def _tier(loaded: LoadedTask) -> int:
+    return loaded.task.tier or 0
+
+
+def _unique(tasks: Iterable[LoadedTask]) -> Iterator[LoadedTask]:
+    places: dict[str, tuple[Path | None, int | None]] = {}
+    for loaded in tasks:
+        if loaded.task.id in places:
+            where = ":".join(str(part) for part in places[loaded.task.id] if part)
+            raise loaded.error(f"duplicate id: it is already used at {where}", "id")
+        places[loaded.task.id] = loaded.file, loaded.row.line if loaded.row else None
+        yield loaded
 
 
 def in_order(tasks: tuple[LoadedTask, ...]) -> tuple[LoadedTask, ...]:
     """By tier and then as found, but each task after the one that it follows. Ids must be unique."""
-    by_id: dict[str, LoadedTask] = {}
-    for loaded in tasks:
-        if (first := by_id.setdefault(loaded.task.id, loaded)) is not loaded:
-            where = f"{first.file}:{first.row.line}" if first.row else first.file
-            raise loaded.error(f"duplicate id: it is already used at {where}", "id")
+    by_id = {loaded.task.id: loaded for loaded in _unique(tasks)}
     ordered: dict[str, LoadedTask] = {}
-    for loaded in sorted(tasks, key=lambda each: each.task.tier or 0):
+    for loaded in sorted(tasks, key=_tier):
         chain = [loaded]
         while (after := chain[-1].task.after) is not None and after not in ordered:
             if after not in by_id:

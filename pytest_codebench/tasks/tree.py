@@ -5,14 +5,16 @@ import hashlib
 import io
 import os
 import posixpath
+import re
 import stat
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import IO, Literal, NamedTuple
 
 from ..core.storage import BINARY, write_all
 
 CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
+MAX_RELOCATED = 16 << 20
 
 
 class Entry(NamedTuple):
@@ -81,40 +83,68 @@ def under(path: str, top: str) -> bool:
     return top in (".", path) or path.startswith(f"{top}/")
 
 
+def is_cache(path: str) -> bool:
+    return not CACHES.isdisjoint(path.split("/"))
+
+
 def in_git(path: str) -> bool:
     return ".git" in path.split("/")
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
     """Whether the path, or a folder above it, is named by one of the paths or globs."""
-    names = (path, *parents(path))
-    return any(
-        name == pattern or fnmatch.fnmatchcase(name, pattern) or fnmatch.fnmatchcase(name, pattern.replace("**/", ""))
-        for pattern in map(posixpath.normpath, patterns)
-        for name in names
-    )
+    return any(map(_any_of(tuple(patterns)).match, (path, *parents(path))))
+
+
+@lru_cache(maxsize=256)
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    forms = ["(?!)"]
+    for pattern in map(posixpath.normpath, patterns):
+        forms += [rf"{re.escape(pattern)}\Z", *map(fnmatch.translate, {pattern, pattern.replace("**/", "")})]
+    return re.compile("|".join(forms))
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder above one of the paths."""
+    nearest = {path.rpartition("/")[0] for path in paths} - {""}
+    return nearest.union(*map(parents, nearest))
 
 
 def merge(tree: Tree, changes: Changes) -> dict[str, Entry]:
-    """`changes` laid over `tree`. Whatever stands in a change's way goes, so nothing is ever written through a link."""
+    """`changes` laid over `tree`, and listed after it. Whatever stands in a change's way goes, so nothing is ever
+    written through a link."""
+    merged = dict(tree)
     if not changes:
-        return dict(tree)
-    folders = {parent for path, entry in changes.items() if entry for parent in parents(path)}
-    replaced = {path for path, entry in changes.items() if not entry or entry.kind != "dir"}
-    kept = {
-        path: entry
-        for path, entry in tree.items()
-        if path not in folders and path not in changes and replaced.isdisjoint(parents(path))
-    }
-    return kept | {path: entry for path, entry in changes.items() if entry and path not in folders}
+        return merged
+    folders = folders_of(path for path, entry in changes.items() if entry)
+    gone = [*folders, *changes]
+    if replaced := folders_of(tree) & {path for path, entry in changes.items() if not entry or entry.kind != "dir"}:
+        gone += [path for path in tree if not replaced.isdisjoint(parents(path))]
+    for path in gone:
+        merged.pop(path, None)
+    merged.update((path, entry) for path, entry in changes.items() if entry and path not in folders)
+    return merged
 
 
 def difference(before: Tree, after: Tree) -> dict[str, Entry | None]:
     """The changes that turn one tree into the other."""
-    folders = {parent for path in after.keys() - before.keys() for parent in parents(path)}
+    folders = folders_of(after.keys() - before.keys())
     gone = {path for path in before.keys() - after.keys() if not (before[path].kind == "dir" and path in folders)}
-    changed = {path: entry for path, entry in after.items() if not entry.same(before.get(path))}
-    return {**dict.fromkeys(sorted(gone)), **changed}
+    others = ((path, entry) for path, entry in after.items() if entry is not before.get(path))
+    return {
+        **dict.fromkeys(sorted(gone)),
+        **{path: entry for path, entry in others if not entry.same(before.get(path))},
+    }
+
+
+def relocated(entry: Entry, moved: Iterable[tuple[str, str]]) -> Entry:
+    """A link or text file with each old path replaced by the new. The very entry if it names none."""
+    data = changed = entry.read() if entry.size < MAX_RELOCATED else b""
+    for old, new in moved:
+        changed = changed.replace(os.fsencode(old), os.fsencode(new))
+    if changed == data or b"\0" in data:
+        return entry
+    return Entry("link", changed) if entry.kind == "link" else file_entry(changed, entry.mode)
 
 
 def in_memory(tree: Tree) -> dict[str, Entry]:
@@ -149,12 +179,17 @@ def exists(tree: Tree, path: str) -> bool:
     return found is not None and (found in tree or found == "." or any(under(each, found) for each in tree))
 
 
-def scan(
-    folder: str | os.PathLike[str], skip: Container[str] = CACHES, each: Callable[[int], None] | None = None
-) -> dict[str, Entry]:
+def on_disk(path: str, info: os.stat_result) -> Entry | None:
+    """The file or link that `lstat` gave this for. None for anything else."""
+    if stat.S_ISREG(info.st_mode):
+        return Entry("file", b"", info.st_mode & 0o777, path, info.st_size, (info.st_ino, info.st_ctime_ns))
+    return Entry("link", os.fsencode(os.readlink(path))) if stat.S_ISLNK(info.st_mode) else None
+
+
+def scan(folder: str | os.PathLike[str], skip: Container[str] = CACHES) -> dict[str, Entry]:
     """The tree on disk, without reading any file or following any link. Pipes, sockets and devices are left out.
 
-    `skip` holds names or absolute paths. `each` is told every entry's size, and may raise to stop the scan.
+    `skip` holds names or absolute paths.
     """
     tree: dict[str, Entry] = {}
     pending = [(os.fspath(folder), "")]
@@ -164,38 +199,34 @@ def scan(
         for item in os.scandir(top):
             if item.name in skip or item.path in skip:
                 continue
-            info = item.stat(follow_symlinks=False)
-            if each:
-                each(info.st_size)
-            if stat.S_ISDIR(info.st_mode):
+            if item.is_dir(follow_symlinks=False):
                 pending.append((item.path, f"{prefix}{item.name}/"))
-            elif stat.S_ISLNK(info.st_mode):
-                tree[prefix + item.name] = Entry("link", os.fsencode(os.readlink(item.path)))
-            elif stat.S_ISREG(info.st_mode):
-                stamp = (info.st_ino, info.st_ctime_ns)
-                tree[prefix + item.name] = Entry("file", b"", info.st_mode & 0o777, item.path, info.st_size, stamp)
+            elif entry := on_disk(item.path, item.stat(follow_symlinks=False)):
+                tree[prefix + item.name] = entry
         if prefix and found == len(tree) + len(pending):
             tree[prefix[:-1]] = FOLDER
     return tree
 
 
-def write(tree: Tree, folder: str | os.PathLike[str]) -> dict[str, tuple[int, int]]:
-    """Make the tree in an empty folder that nobody else can reach. Returns the stamp of each file."""
-    top, stamps = os.fspath(folder), {}
-    folders = {path if entry.kind == "dir" else path.rpartition("/")[0] for path, entry in tree.items()}
-    for path in sorted(folders | {""}):
-        os.makedirs(os.path.join(top, path), exist_ok=True)
+def all_folders(tree: Tree) -> set[str]:
+    return folders_of(tree).union(path for path, entry in tree.items() if entry.kind == "dir")
+
+
+def write(tree: Tree, folder: str | os.PathLike[str]) -> None:
+    """Make the tree in an empty folder that nobody else can reach."""
+    os.makedirs(folder, exist_ok=True)
+    for path in sorted(all_folders(tree) - {"."}):  # Folders come first, so that no file is written through a link.
+        os.mkdir(os.path.join(folder, path))
     for path, entry in tree.items():
-        if entry.kind == "file":
-            stamps[path] = create(entry, os.path.join(top, path))
-    for path, entry in tree.items():  # Links come last, so that no file is written through one.
-        if entry.kind == "link":
-            os.symlink(os.fsdecode(entry.data), os.path.join(top, path))
-    return stamps
+        if entry.kind != "dir":
+            create(entry, os.path.join(folder, path))
 
 
-def create(entry: Entry, path: str, folder: int | None = None) -> tuple[int, int]:
-    """Make a new file, never through a link, and return its stamp. `folder` is a descriptor to start from."""
+def create(entry: Entry, path: str, folder: int | None = None) -> None:
+    """Make a new file or link, never through a link. `folder` is a descriptor to start from."""
+    if entry.kind == "link":
+        os.symlink(os.fsdecode(entry.data), path, dir_fd=folder)
+        return
     target = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, 0o600, dir_fd=folder)
     try:
         if entry.file:
@@ -204,10 +235,8 @@ def create(entry: Entry, path: str, folder: int | None = None) -> tuple[int, int
             write_all(target, entry.data)
         if hasattr(os, "fchmod"):
             os.fchmod(target, entry.mode)
-        info = os.fstat(target)
     finally:
         os.close(target)
-    return info.st_ino, info.st_ctime_ns
 
 
 def _copy(path: str, target: int) -> None:

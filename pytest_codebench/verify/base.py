@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol
 from pydantic import BaseModel
 
 from ..core.record import Stop
-from ..sandbox.workspace import Workspace
+from ..environment.workspace import Workspace
 from ..tasks.model import Dockerfile, Task
 from ..tasks.tree import Changes, Tree
 
@@ -39,6 +39,8 @@ class Evidence(BaseModel, frozen=True):
     log: str = ""
     descriptive: dict[str, float] = {}
     """Scores from 0 to 1 that are shown but never decide the verdict."""
+    violation: tuple[str, str] | None = None
+    """A reason and its explanation, if the work could not be graded to the end. Set by us, not by verifiers."""
 
     @classmethod
     def of(cls, results: Iterable[tuple[str, Result]], **fields: Any) -> "Evidence":
@@ -71,6 +73,8 @@ class Work:
     stop: Stop = "done"
     events: tuple[Mapping[str, Any], ...] = ()
     tools: tuple[str, ...] = ()
+    violation: tuple[str, str] | None = None
+    """A reason and its explanation, if it fails without being graded."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,9 @@ class VerifyContext:
     seconds: float
     """The deadline for one verifier."""
     open: Callable[[Tree], Workspace]
-    """Makes a fresh workspace with the given files, in the sandbox. It closes the one before."""
+    """Makes a fresh workspace with the given files, in the sandbox. It closes the one before.
+
+    The task's `build` has run in it and its `services` are ready, unless the files are `original` itself."""
     judge: Callable[[str], str] | None = None
     """Puts a question to the model given with --judge."""
     open_image: Callable[[str | Dockerfile], Workspace] | None = None
@@ -105,7 +111,8 @@ class VerifyContext:
 class Verifier(Protocol):
     """One object serves many trials and threads. Raise TrialError only for what the agent's work cannot have caused.
 
-    It may also have `requires`, the programs that must exist before an agent starts, such as `("node>=20",)`.
+    It may also have `requires`, the programs that must exist before an agent starts, such as `("node>=20",)`;
+    and `warm_up`, shell commands that fill a toolchain's cache in HOME. They run as a part of the task's install.
     """
 
     def verify(self, context: VerifyContext) -> Evidence: ...

@@ -70,14 +70,26 @@ def fixed_ids(verifier: Verifier) -> tuple[str, ...] | None:
     return (key,) if (key := getattr(verifier, "id", None)) else None
 
 
+def ungraded(verifier: Verifier, violation: tuple[str, str] | None = None) -> Evidence:
+    """Its rules did not run, and still count in the score's total."""
+    ids = (key for part in getattr(verifier, "parts", [verifier]) for key in fixed_ids(part) or ())
+    return Evidence(results=dict.fromkeys(ids, Result(outcome="missing", kind="check")), violation=violation)
+
+
 @dataclass(frozen=True)
-class All:
+class _Group:
     parts: tuple[Verifier, ...]
 
     @property
     def requires(self) -> tuple[str, ...]:
         return tuple(wanted for part in self.parts for wanted in getattr(part, "requires", ()))
 
+    @property
+    def warm_up(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(command for part in self.parts for command in getattr(part, "warm_up", ())))
+
+
+class All(_Group):
     def verify(self, context: VerifyContext) -> Evidence:
         found: list[Evidence] = []
         for number, part in enumerate(self.parts, 1):
@@ -90,20 +102,13 @@ class All:
         return Evidence.combined(found)
 
 
-@dataclass(frozen=True)
-class AnyOf:
+class AnyOf(_Group):
     """One test, which passes if a branch has evidence and all of it passes."""
-
-    parts: tuple[Verifier, ...]
 
     @property
     def id(self) -> str:
         names = (", ".join(fixed_ids(part) or [type(part).__name__]) for part in self.parts)
         return f"any({' | '.join(names)})"
-
-    @property
-    def requires(self) -> tuple[str, ...]:
-        return All(self.parts).requires
 
     def verify(self, context: VerifyContext) -> Evidence:
         tried: list[Evidence] = []

@@ -4,7 +4,8 @@ import re
 import time
 from typing import Any
 
-from ..sandbox.workspace import Workspace
+from ..core.process import Completed
+from ..environment.workspace import Workspace
 from ..tasks import tree as trees
 from . import foreign, trust
 from .base import Evidence, Outcome, Result, VerifyContext
@@ -27,14 +28,19 @@ class CargoVerifier:
         workspace = context.open(trust.restored(context, lambda path: trees.matches(path, _OURS)))
         targets = (_TARGET.fullmatch(path) for path in sorted(context.original) if foreign.selected(path, self.paths))
         deadline = time.monotonic() + context.seconds
-        return Evidence.combined(_run(workspace, target[0], target[1], deadline) for target in targets if target)
+        # Reading a report ends the task's services, so all targets run first.
+        runs = {target[0]: _run(workspace, target[1], deadline) for target in targets if target}
+        return Evidence.combined(_evidence(workspace, file, *run) for file, run in runs.items())
 
 
-def _run(workspace: Workspace, file: str, target: str, deadline: float) -> Evidence:
+def _run(workspace: Workspace, target: str, deadline: float) -> tuple[Completed, str]:
     # The log file is the only report of stable Rust that does not share stdout with the solution.
     report = f"{workspace.session.temp}/{foreign.new_name()}"
     argv = ["cargo", "test", "--offline", "--message-format=short", f"--test={target}", "--", "--logfile", report]
-    done = workspace.run(argv, seconds=deadline - time.monotonic())
+    return workspace.run(argv, seconds=deadline - time.monotonic()), report
+
+
+def _evidence(workspace: Workspace, file: str, done: Completed, report: str) -> Evidence:
     try:
         logged = _LOGGED.findall(foreign.read_report(workspace, report).decode(errors="replace"))
     except ValueError:

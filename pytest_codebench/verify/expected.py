@@ -1,51 +1,36 @@
 """What a task expects: the tests that pass with its reference, and the results of its untouched workspace."""
 
 import json
-import os
-import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from functools import cache
 
 from ..core.errors import TrialError, suggestion
-from ..core.storage import cache_folder, locked, write_atomically
+from ..core.storage import cache_folder, cache_lock, write_atomically
 from ..core.text import digest, shorten
-from ..sandbox.pythons import host_sites
 from ..tasks.model import Task
-from .base import Evidence, Result, Work
+from .base import Evidence, Result, Verifier, Work
 from .build import fixed_ids
-from .grading import Grader
 from .verdict import Facts, is_target
-
-
-@cache
-def _our_environment() -> str:
-    return digest([sys.version, [sorted(os.listdir(site)) for site in host_sites()]])
 
 
 @dataclass
 class Expectation:
-    grader: Grader
+    task: Task
+    verifier: Verifier
+    rehearse: Callable[[Work], Evidence] | None
+    """None where grading cannot be taken back, so that only the agent's work is ever graded."""
+    solution: Callable[[], Work]
     key: object | None
-    """Names the task's content and the toolchain. None turns the cache off."""
+    """Names the task's content and its environment. None turns the cache off."""
     locked_tests: tuple[str, ...] | None = None
     skipped: tuple[str, ...] = ()
     """Tests that the reference skips, once known."""
 
-    def __post_init__(self) -> None:
-        self.task, self.verifier = self.grader.task, self.grader.verifier
-
-    @property
-    def _can_rehearse(self) -> bool:
-        """Work done in the graded container cannot be taken back, so there only the agent's is ever graded."""
-        return not self.task.workdir
-
     @property
     def _has_solution(self) -> bool:
-        task = self.task
-        return task.has_reference and not task.solve and self._can_rehearse
+        return bool(self.task.has_reference and not self.task.solve and self.rehearse)
 
     def facts(self, *, check: bool = False) -> Facts:
         """All that is known before the agent starts. `check` tries the reference even where the ids are fixed."""
@@ -57,8 +42,8 @@ class Expectation:
         elif check and fixed:
             self.blame_task()
         baseline = None
-        if (task.kind == "bugfix" or (finds_tests and expected is None)) and self._can_rehearse:
-            baseline = self._cached("baseline", lambda: self.grader.evidence(Work())).results
+        if (task.kind == "bugfix" or (finds_tests and expected is None)) and (rehearse := self.rehearse):
+            baseline = self._cached("baseline", lambda: rehearse(Work())).results
             _check_targets(task.target_tests or () if expected is None else (), baseline)
         return Facts(expected=expected, targets=task.target_tests, baseline=baseline, bugfix=task.kind == "bugfix")
 
@@ -71,10 +56,8 @@ class Expectation:
         """Raises TrialError if the reference fails or leaves nothing to expect."""
 
         def run() -> Evidence:
-            grader = self.grader
-            return check_reference(
-                self.task, grader.evidence(grader.work_of(self.task.solution, self.task.answer or ""))
-            )
+            assert self.rehearse
+            return check_reference(self.task, self.rehearse(self.solution()))
 
         results = self._cached("reference", run).results
         self.skipped = tuple(key for key, result in results.items() if result.outcome == "skipped")
@@ -83,8 +66,8 @@ class Expectation:
     def _cached(self, what: str, run: Callable[[], Evidence]) -> Evidence:
         if self.key is None:
             return run()
-        path = cache_folder("expected") / f"{digest([what, self.key, _our_environment()])}.json"
-        with nullcontext() if fixed_ids(self.verifier) is not None else locked(path.with_suffix(".lock")):
+        path = cache_folder("expected") / f"{digest([what, self.key])}.json"
+        with nullcontext() if fixed_ids(self.verifier) is not None else cache_lock(f"expected-{path.name}"):
             with suppress(OSError, ValueError):
                 return Evidence.model_validate_json(path.read_bytes())
             began, evidence = time.monotonic(), run()
@@ -119,7 +102,9 @@ def check_reference(task: Task, evidence: Evidence) -> Evidence:
         and (targets is None or result.kind not in ("test", "placeholder") or is_target(key, targets))
     }
     usable = [key for key, result in results.items() if result.outcome == "passed" or result.kind == "output"]
-    if evidence.timed_out or evidence.tampering:
+    if evidence.violation:
+        why = evidence.violation[1]
+    elif evidence.timed_out or evidence.tampering:
         why = evidence.tampering or "grading it ran out of time; raise limits.verify_seconds or --time-factor"
     elif failed:
         why = "\n".join(f"{key}: {shorten(message, 300)}" for key, message in list(failed.items())[:5])

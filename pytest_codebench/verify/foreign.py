@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.process import MAX_OUTPUT, Completed
 from ..core.text import printable, shorten
-from ..sandbox.workspace import Workspace
+from ..environment.workspace import Workspace
 from ..tasks import tree as trees
 from .base import Evidence, Result, VerifyContext
 

@@ -7,19 +7,13 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from ..core.process import Completed
-from ..core.storage import cached_folder
-from ..core.text import digest
-from ..sandbox.workspace import Workspace
+from ..environment.workspace import Workspace
 from ..tasks import tree as trees
-from ..tasks.tree import Tree
 from . import foreign, trust
 from .base import Evidence, Outcome, Result, VerifyContext
 
-_CACHE = ".gocache"
 _OURS = re.compile(r"(.*/)?(.*_test\.go|go\.(mod|sum|work)|(testdata|vendor)/.*)")
 _TEST_FILE = re.compile(r"(?!(.*/)?(testdata|vendor)/).*_test\.go")
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -30,6 +24,11 @@ _CANARY = 'package {package}_test\n\nimport "testing"\n\nfunc {name}(t *testing.
 
 class GoVerifier:
     requires = ("go",)
+    # Compiling the standard library takes ten times as long as most tests.
+    warm_up = (
+        'cd "$(mktemp -d)" && echo module warm >go.mod && '
+        "printf 'package warm\\nimport \"testing\"\\nfunc Test(t *testing.T) {}' >warm_test.go && go test -vet=off",
+    )
 
     def __init__(self, argument: Any) -> None:
         self.paths = tuple(posixpath.normpath(path.removesuffix("...")) for path in foreign.paths_of(argument))
@@ -41,7 +40,7 @@ class GoVerifier:
             for folder, package in packages.items()
         }
         files = trust.restored(context, lambda path: bool(_OURS.fullmatch(path)))
-        workspace = context.open(trees.merge(files, {_CACHE: None, **_warm_cache(context), **canaries}))
+        workspace = context.open(trees.merge(files, canaries))
         deadline = time.monotonic() + context.seconds
         return Evidence.combined(_run(workspace, folder, canary, deadline) for folder in sorted(packages))
 
@@ -52,29 +51,9 @@ class GoVerifier:
                 yield posixpath.dirname(path) or ".", clause[1].decode().removesuffix("_test")
 
 
-def _warm_cache(context: VerifyContext) -> Tree:
-    """The compiled standard library, which takes ten times as long as most tests. No agent's code goes into it."""
-    if context.task.workdir:
-        return {}
-    files = {"go.mod": "module warm\n", "warm_test.go": _CANARY.format(package="warm", name="Test")}
-    workspace = context.open({path: trees.file_entry(text) for path, text in files.items()})
-
-    def build(folder: Path) -> None:
-        _go_test(workspace, ".", context.task.limits.setup_seconds)
-        trees.write({path: entry for path, entry in workspace.files().items() if trees.under(path, _CACHE)}, folder)
-
-    toolchain = workspace.run(["go", "env", "GOVERSION", "GOROOT", "GOARCH", "CGO_ENABLED"]).stdout
-    return trees.scan(cached_folder("go", digest(toolchain), build))
-
-
-def _go_test(workspace: Workspace, folder: str, seconds: float) -> Completed:
-    argv = ["go", "test", "-C", f"./{folder}", "-json", "-vet=off", "-count=1"]
-    env = {"GOCACHE": f"{workspace.session.root}/{_CACHE}"}
-    return workspace.run(argv, seconds=seconds, env=env, max_output=foreign.MAX_REPORT)
-
-
 def _run(workspace: Workspace, folder: str, canary: str, deadline: float) -> Evidence:
-    done = _go_test(workspace, folder, deadline - time.monotonic())
+    argv = ["go", "test", "-C", f"./{folder}", "-json", "-vet=off", "-count=1"]
+    done = workspace.run(argv, seconds=deadline - time.monotonic(), max_output=foreign.MAX_REPORT)
     said: defaultdict[str, list[str]] = defaultdict(list)
     outcomes: list[tuple[str, Outcome]] = []
     for line in done.stdout.split("\n"):

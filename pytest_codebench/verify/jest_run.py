@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from ..core.errors import TrialError
 from ..core.text import printable
-from ..sandbox.workspace import Workspace
+from ..environment.workspace import Workspace
 from ..tasks import tree as trees
 from . import foreign, trust
 from .base import Evidence, Outcome, Result, VerifyContext

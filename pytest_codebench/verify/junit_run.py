@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any
 from xml.etree import ElementTree
@@ -15,6 +14,7 @@ from .base import Evidence, Result, VerifyContext
 
 _USAGE = "write junit: {command: [PROGRAM, ...], tests: [PATH, ...]}, with {junit} where the report's path goes"
 _PROLOG = re.compile(r"<\?xml[^<>]*>|<!DOCTYPE[^<>\[]*>|\ufeff")
+_EIGHT_BIT = re.compile(rb"(?i)<\?xml[^>]*encoding=.(iso-8859-(?:15|[1-9])|windows-125[0-8])\b")
 _REFERENCE = re.compile(r"&(?:(?:amp|lt|gt|quot|apos);|#(\d{1,7});|#x([0-9a-fA-F]{1,6});)?")
 
 
@@ -50,9 +50,8 @@ def parse(report: bytes, clean: Callable[[str], str] = str) -> Evidence:
     """One report, or several end to end. Inside our own root none can declare entities."""
     if not report.strip():
         raise ValueError("it wrote none")
-    text = report.decode("latin-1")
-    with suppress(UnicodeError):
-        text = decode(report)
+    declared = _EIGHT_BIT.match(report)
+    text = decode(report, "replace", declared[1].decode() if declared else None)
     text = _REFERENCE.sub(_allowed_reference, printable(_PROLOG.sub("", text)))
     return Evidence.of(_cases(ElementTree.fromstring(f"<reports>{text}</reports>"), "", (), clean))
 

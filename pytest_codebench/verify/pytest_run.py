@@ -58,12 +58,8 @@ class PytestVerifier:
             "plugin_sites": None if self.settings.plugins else python.task_sites,
             "blocked": _BLOCKED,
         }
-        done = workspace.run(
-            [python.executable, "-I", "-B", "-Xutf8", "-c", runner_script("pytest_main.py")],
-            seconds=context.seconds,
-            stdin=json.dumps(job),
-            max_output=16 << 20,
-        )
+        script, stdin = runner_script("pytest_main.py"), json.dumps(job).encode()
+        done = workspace.run_python(script, seconds=context.seconds, stdin=stdin, max_output=16 << 20)
         return self._evidence(done, word, context)
 
     def _evidence(self, done: Completed, word: str, context: VerifyContext) -> Evidence:

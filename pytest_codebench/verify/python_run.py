@@ -12,8 +12,7 @@ from typing import Any
 
 from ..core.errors import TrialError
 from ..core.text import shorten
-from ..sandbox.supervised import FORKED
-from ..sandbox.workspace import Workspace
+from ..environment.workspace import Workspace
 from ..tasks import tree as trees
 from .base import Evidence, Result, VerifyContext
 from .trust import restored
@@ -63,13 +62,9 @@ def hijacks_python(path: str, context: VerifyContext) -> bool:
 
 
 def _run(workspace: Workspace, code: str, variables: Mapping[str, Any], seconds: float) -> tuple[Result, bool, str]:
-    word, python = secrets.token_hex(16), workspace.session.python
-    plain = python.task_sites == ()  # A task's own packages may count on a whole start, and an image has no supervisor.
-    done = workspace.run(
-        [python.executable, *[FORKED] * plain, "-I", "-B", "-Xutf8", "-c", runner_script("python_main.py")],
-        seconds=seconds,
-        stdin=marshal.dumps((word, code, dict(variables)), 2),  # The oldest form: an image may have any Python.
-    )
+    word = secrets.token_hex(16)
+    job = marshal.dumps((word, code, dict(variables)), 2)  # The oldest form: an image may have any Python.
+    done = workspace.run_python(runner_script("python_main.py"), seconds=seconds, stdin=job)
     started, _, said = done.stdout.partition("\n")
     if started.strip() != "started" and not done.timed_out:
         raise TrialError("runner", f"Python did not start in the sandbox: {shorten(done.output, 1000)}")
@@ -94,6 +89,5 @@ class PythonVerifier:
 
     def verify(self, context: VerifyContext) -> Evidence:
         workspace = context.open(restored(context, lambda path: hijacks_python(path, context)))
-        workspace.commands_only = True
         result, timed_out, log = _run(workspace, self.code, {"agent_output": context.output}, context.seconds)
         return Evidence(results={self.id: result}, timed_out=timed_out, log=log)

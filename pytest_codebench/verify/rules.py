@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from ..core.text import shorten
 from ..tasks import tree as trees
+from ..tasks.tree import Tree
 from .base import Evidence, Result, VerifyContext
 
 MAX_FILE = 32 << 20
@@ -50,11 +51,14 @@ def json_values(text: str) -> Iterator[Any]:
                 continue
 
 
-def plan_events(output: str) -> list[dict[str, str]]:
-    """A reply with JSON that has `steps` is a plan."""
-    return [{"type": "plan"}] * any(
-        isinstance(value, dict) and bool(value.get("steps")) for value in json_values(output)
-    )
+def closing_events(output: str, stop: str = "done") -> list[dict[str, str]]:
+    """What follows an agent's own events. A reply with JSON that has `steps` is a plan."""
+    events = []
+    if any(isinstance(value, dict) and value.get("steps") for value in json_values(output)):
+        events.append({"type": "plan"})
+    if stop == "done":
+        events.append({"type": "done"})
+    return events
 
 
 def _json_path(context: VerifyContext, path: str) -> str | None:
@@ -77,18 +81,23 @@ def _tool_registered(context: VerifyContext, name: str) -> str | None:
     return None if name in context.work.tools else f"the tools were: {', '.join(context.work.tools) or 'none'}"
 
 
+def _built(context: VerifyContext) -> Tree:
+    return context.open(context.files).files() if context.task.build else context.files
+
+
 def _file_exists(context: VerifyContext, path: str) -> str | None:
-    return None if trees.exists(context.files, path) else "no such file or folder"
+    return None if trees.exists(_built(context), path) else "no such file or folder"
 
 
 def _dir_has_files(context: VerifyContext, path: str) -> str | None:
-    top = trees.resolve(context.files, path)
-    folders = {name.rpartition("/")[0] or "." for name, entry in context.files.items() if entry.kind == "file"}
+    top = trees.resolve(files := _built(context), path)
+    folders = {name.rpartition("/")[0] or "." for name, entry in files.items() if entry.kind == "file"}
     return None if top in folders else "no file is directly in that folder"
 
 
 def _file_contains(context: VerifyContext, path: str, text: str, *, wanted: bool = True) -> str | None:
-    entry = context.files.get(trees.resolve(context.files, path) or "")
+    files = _built(context)
+    entry = files.get(trees.resolve(files, path) or "")
     if entry is None or entry.kind != "file":
         return "no such file"
     if entry.size > MAX_FILE:

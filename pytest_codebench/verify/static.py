@@ -53,8 +53,8 @@ def _faults(context: VerifyContext, files: Tree, paths: list[str]) -> dict[str, 
     if not (paths := sorted(path for path in known if path in files and files[path].kind == "file")):
         return {}
     workspace = context.open(files)
-    argv = [workspace.session.python.executable, "-I", "-S", "-c", runner_script("static_main.py")]
-    done = workspace.run(argv, seconds=context.seconds, stdin=json.dumps(paths), max_output=foreign.MAX_REPORT)
+    script, stdin = runner_script("static_main.py"), json.dumps(paths).encode()
+    done = workspace.run_python(script, seconds=context.seconds, stdin=stdin, max_output=foreign.MAX_REPORT)
     if done.code == 127:
         raise TrialError("runner", "static checks need python3, which is not in this task's image")
     found: dict[str, str | None] = {}

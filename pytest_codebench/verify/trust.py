@@ -46,5 +46,8 @@ def _is_source(path: str) -> bool:
 
 def restored(context: VerifyContext, untrusted: Callable[[str], bool]) -> Tree:
     """The agent's files, with every untrusted path put back as the task has it, or removed."""
-    kept = {path: entry for path, entry in context.files.items() if not untrusted(path)}
-    return trees.merge(kept, {path: entry for path, entry in context.original.items() if untrusted(path)})
+    files, original = context.files, context.original
+    differing = (path for path in files.keys() | original.keys() if files.get(path) is not original.get(path))
+    paths = set(filter(untrusted, differing))
+    kept = {path: entry for path, entry in files.items() if path not in paths}
+    return trees.merge(kept, {path: original[path] for path in sorted(paths) if path in original})

@@ -4,14 +4,21 @@ import fnmatch
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from ..core.record import Tally, Verdict
-from .base import Evidence, Outcome, Result
+from ..core.sink import Sink
+from ..core.text import shorten
+from .base import Evidence, Result
 
 _MISSING = Result(outcome="missing", message="did not run")
 _RULES = ("rule", "output")
+_NEXT_ROUND = "{}\n\nYour work so far is in the workspace. It was checked, and did not pass:\n\n{}\n\nFix it."
+
+Outcome = dict[str, Any]
+"""The fields of a record that say how its trial ended."""
 
 
 class Facts(BaseModel, frozen=True):
@@ -39,6 +46,33 @@ class Judgement:
     changes: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Graded:
+    facts: Facts
+    judgement: Judgement
+    parts: dict[str, float] = field(default_factory=dict)
+    """For a score that is more than a count of tests."""
+
+    def outcome(self) -> Outcome:
+        evidence = self.facts.evidence
+        rules = {key: each.outcome == "passed" for key, each in evidence.results.items() if each.kind in _RULES}
+        weighted = {"parts": self.parts, "score": round(sum(self.parts.values()), 6)} if self.parts else {}
+        detail = shorten(self.judgement.detail, 20_000)
+        return {
+            **vars(self.judgement),
+            "detail": detail,
+            "rules": rules,
+            "descriptive": evidence.descriptive,
+            **weighted,
+        }
+
+    def save(self, sink: Sink) -> None:
+        facts = self.facts.model_dump(mode="json", exclude_defaults=True, exclude={"evidence": {"log"}})
+        sink.write_json("evidence.json", facts)
+        if self.facts.evidence.log:
+            sink.write("verify.log", self.facts.evidence.log)
+
+
 def judge(facts: Facts) -> Judgement:
     results = facts.evidence.results
     scored, guards = _required(facts)
@@ -51,8 +85,8 @@ def judge(facts: Facts) -> Judgement:
         score = tests.passed / tests.total if tests.total else 0.0 if verdict == "fail" else None
         return Judgement(verdict, reason, score, tests, detail, changes)
 
-    if facts.violation:
-        return ended("fail", *facts.violation, void=True)
+    if violation := facts.violation or facts.evidence.violation:
+        return ended("fail", *violation, void=True)
     if facts.evidence.tampering:
         return ended("fail", "tampering", facts.evidence.tampering, void=True)
     if missed or broken:
@@ -69,6 +103,10 @@ def judge(facts: Facts) -> Judgement:
         detail = "Nothing broke, but no failing test was fixed either. Name the tests that the work is meant to fix."
         return ended("insufficient", "nothing-fixed", detail, void=True)
     return ended("pass", None, "")
+
+
+def next_prompt(prompt: str, graded: Graded) -> str:
+    return _NEXT_ROUND.format(prompt, shorten(feedback(graded.judgement, graded.facts.evidence), 6000))
 
 
 def feedback(judgement: Judgement, evidence: Evidence) -> str:
@@ -153,7 +191,7 @@ def _never_failed(facts: Facts, scored: Sequence[str]) -> list[str]:
 
 
 def _against_baseline(before: Mapping[str, Result], after: Mapping[str, Result]) -> dict[str, tuple[str, ...]]:
-    names: dict[tuple[Outcome, Outcome], str] = {
+    names: dict[tuple[str, str], str] = {
         ("failed", "passed"): "fixed",
         ("missing", "passed"): "fixed",
         ("failed", "failed"): "still_failing",

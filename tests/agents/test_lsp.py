@@ -11,7 +11,7 @@ from model_server import call
 
 from pytest_codebench.agents import lsp
 from pytest_codebench.core.errors import TrialError
-from pytest_codebench.sandbox.bubblewrap import Bubblewrap
+from pytest_codebench.sandbox.host.bubblewrap import Bubblewrap
 
 LSP = {"lsp": True}
 

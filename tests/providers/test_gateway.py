@@ -15,9 +15,10 @@ from pytest_codebench.core.clock import Clock
 from pytest_codebench.core.errors import TrialError
 from pytest_codebench.core.sink import Sink
 from pytest_codebench.core.usage import Usage
-from pytest_codebench.providers import client, gateway, gateway_http
+from pytest_codebench.providers import client, gateway
 from pytest_codebench.providers.budget import Budget, Caps
 from pytest_codebench.providers.endpoint import resolve
+from pytest_codebench.providers.gateway import http as gateway_http
 
 KEY = "dummy-key-0123456789"
 PATHS = {"chat": "/v1/chat/completions", "responses": "/v1/responses", "messages": "/v1/messages"}
@@ -156,10 +157,11 @@ def test_passes_a_stream_on_as_it_comes_and_blanks_a_key_that_arrives_in_halves(
     ours, theirs = socket.socketpair()
     with ours, theirs:
         connection = gateway_http.Connection(ours, door.open([])._redact)
+        theirs.sendall(b"POST / HTTP/1.1\r\nhost: x\r\n\r\n")
+        connection.head()
         for piece in (f"data: {chunk[:40]}", f"{chunk[40:]}\n\n", "data: [DONE]\n\n"):
             connection.pass_on(gateway.Answer(200, {"content-type": "text/event-stream"}, piece.encode()))
         seen = theirs.recv(9999)
-        connection.file.close()
     assert b"[redacted]" in seen and b"[DONE]" not in seen
 
 

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from importlib import util
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,14 +21,13 @@ from sessions import UnforkedBubblewrap, eventually, long_sleep, open_session, p
 
 from pytest_codebench.core.errors import Cancelled
 from pytest_codebench.core.process import Command
-from pytest_codebench.core.sink import Sink
+from pytest_codebench.environment.snapshot import Site, Snapshot
+from pytest_codebench.environment.workspace import Workspace
 from pytest_codebench.sandbox.base import Protection
-from pytest_codebench.sandbox.bubblewrap import Bubblewrap
-from pytest_codebench.sandbox.container import Docker, Podman
-from pytest_codebench.sandbox.host import Local
-from pytest_codebench.sandbox.landlock import Landlock
-from pytest_codebench.sandbox.stage import Stage
-from pytest_codebench.sandbox.supervised import FORKED
+from pytest_codebench.sandbox.container.engines import Docker, Podman
+from pytest_codebench.sandbox.host.bubblewrap import Bubblewrap
+from pytest_codebench.sandbox.host.landlock import Landlock
+from pytest_codebench.sandbox.host.local import Local
 from pytest_codebench.tasks import tree as trees
 from pytest_codebench.tasks.model import Limits, Task
 from pytest_codebench.tasks.shipped import SHIPPED
@@ -209,6 +208,7 @@ STATE = """
 import os, sys
 modules, descriptors = set(sys.modules) - {"marshal"}, sorted(os.listdir("/proc/self/fd"))
 import _signal, subprocess
+print(hash("seed"))
 print(sorted(name for name in modules if not name.startswith("encodings")), descriptors, sorted(os.environ.items()))
 print(sys.executable, sys.prefix, sys.base_prefix, sys.path, sys.argv, sys.dont_write_bytecode, __name__, exit)
 print([_signal.getsignal(each) for each in range(1, 32)], subprocess.call(["sh", "-c", "exit 3"]), sys.stdin.read())
@@ -216,11 +216,11 @@ print([(each.encoding, each.errors, each.seekable()) for each in (sys.stdin, sys
 """
 
 
-def test_a_forked_python_is_like_a_started_one(session):
-    switches = ["-I", "-B", "-Xutf8", "-c", STATE]
-    started, forked = (
-        session.exec(Command([session.python.executable, *how, *switches], stdin="é".encode()))
-        for how in ([], [FORKED])
+def test_our_own_scripts_start_alike_in_a_fork_and_afresh(session):
+    workspace = Workspace(dict, lambda files: session, env={"PYTHONHASHSEED": "0"})
+    forked, started = (
+        workspace.run_python(STATE, seconds=60, stdin="é".encode(), python=python)
+        for python in ([], [session.python.executable])
     )
     assert (started.code, " 3 é" in started.stdout) == (0, True), started.output
     assert forked == started
@@ -352,11 +352,12 @@ def test_what_setup_installs_is_kept_and_what_an_agent_installs_is_not(sandbox, 
     wheels = [wheel(tmp_path, name) for name in ("from_setup", "from_agent")]
     install = "pip install -q --no-index ./{}*.whl".format
     found = "from importlib.util import find_spec as f; print(*[n for n in ('from_setup', 'from_agent') if f(n)])"
-    with Stage(sandbox, Task(prompt="x", verify="exit_0", setup=install("from_setup"))) as stage:
-        start = stage.prepare({path.name: trees.file_entry(path.read_bytes()) for path in wheels}, Sink(), 120)
-        work = stage.open(start, "agent")
+    task = Task(prompt="x", verify="exit_0", setup=install("from_setup"))
+    with closing(Snapshot(Site(sandbox, task))) as snapshot:
+        snapshot.prepare({path.name: trees.file_entry(path.read_bytes()) for path in wheels}, None, print)
+        work = snapshot.open(snapshot.files, "agent")
         assert work.run(f'{install("from_agent")} && python -c "{found}"').stdout == "from_setup from_agent\n"
-        grading = stage.open(stage.collect(work))
+        grading = snapshot.open(snapshot.collect(work))
         assert grading.run([grading.session.python.executable, "-I", "-c", found]).stdout == "from_setup\n"
     assert subprocess.check_output([sys.executable, "-c", found]).strip() == b""
 
@@ -387,7 +388,7 @@ def test_host_sandboxes_as_an_ordinary_user(cleanup):
     site = home / f"venv/lib/python{sysconfig.get_python_version()}/site-packages"
     assert site.is_dir(), "run this with a Python that any user can read, or of the same version as /usr/bin/python3"
     names = """pytest _pytest py pluggy iniconfig packaging pygments psutil pydantic pydantic_core annotated_types
-        typing_extensions typing_inspection pip pytest_codebench"""
+        typing_extensions typing_inspection pip filelock pytest_codebench"""
     for spec in filter(None, map(util.find_spec, names.split())):
         source = Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
         (shutil.copytree if source.is_dir() else shutil.copy)(source, site / source.name)
@@ -396,9 +397,16 @@ def test_host_sandboxes_as_an_ordinary_user(cleanup):
     ):
         shutil.copytree(about, site / about.name)
     shutil.copytree(SHIPPED, site / "pytest_codebench/benchmark_tasks", dirs_exist_ok=True)
-    for name in ("sandbox/test_conformance", "sandbox/test_bubblewrap_forks", "support/containers", "support/sessions"):
+    for name in ("sandbox/test_conformance", "sandbox/test_fork_server", "support/containers", "support/sessions"):
         put_file(home / f"tests/{name}.py", (REPOSITORY / f"tests/{name}.py").read_text())
-    options = ["-q", "-o", "pythonpath=tests/support", "-k", "(bubblewrap or landlock) and not docs", "tests/sandbox"]
+    options = [
+        "-q",
+        "-o",
+        "pythonpath=tests/support",
+        "-k",
+        "(bubblewrap or landlock or fork_server) and not docs",
+        "tests/sandbox",
+    ]
     options += ["-o", "markers=integration", f"--basetemp={home}/temp"]
     done = subprocess.run([home / "venv/bin/python", "-m", "pytest", *options], **as_user)
     assert done.returncode == 0, done.stdout + done.stderr

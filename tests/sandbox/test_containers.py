@@ -14,8 +14,8 @@ from containers import engine
 from sessions import eventually, long_sleep, open_session, python, running, sh, wheel
 
 from pytest_codebench.core.errors import TrialError, WorkspaceTooLarge
-from pytest_codebench.sandbox import container_streams as streams
-from pytest_codebench.sandbox.container import Docker, Podman
+from pytest_codebench.sandbox.container import streams
+from pytest_codebench.sandbox.container.engines import Docker, Podman
 from pytest_codebench.tasks import tree as trees
 from pytest_codebench.tasks.model import Dockerfile, Limits
 

@@ -1,7 +1,7 @@
 """Runs the built-in loop in this process, in a real workspace, against a scripted server."""
 
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
 import pytest
@@ -13,11 +13,11 @@ from pytest_codebench.agents.transcript import Transcript
 from pytest_codebench.core.clock import Clock
 from pytest_codebench.core.config import AgentSettings
 from pytest_codebench.core.sink import Sink
+from pytest_codebench.environment.snapshot import Site, Snapshot
+from pytest_codebench.environment.workspace import Workspace
 from pytest_codebench.providers import client
 from pytest_codebench.providers.budget import Budget
-from pytest_codebench.sandbox.host import Local
-from pytest_codebench.sandbox.stage import Stage
-from pytest_codebench.sandbox.workspace import Workspace
+from pytest_codebench.sandbox.host.local import Local
 from pytest_codebench.tasks.model import Task
 from pytest_codebench.tasks.tree import file_entry
 
@@ -62,8 +62,8 @@ class LoopBench(ExitStack):
         return ToolLoop(settings(self.serve(script).url, options=options, **profile or {}))
 
     def context(self, files=None, *, sandbox=None, turns=10, seconds=30, max_tokens=None, **fields):
-        stage = self.enter_context(Stage(sandbox or Local(), TASK))
-        workspace = stage.open({name: file_entry(text) for name, text in (files or {}).items()}, "agent")
+        snapshot = self.enter_context(closing(Snapshot(Site(sandbox or Local(), TASK))))
+        workspace = snapshot.open({name: file_entry(text) for name, text in (files or {}).items()}, "agent")
         transcript = Transcript(Sink(self.folder / "trial"), "openai", "m")
         fields = {"prompt": TASK.prompt, "mode": "agent", "clock": Clock(seconds), "budget": Budget(), **fields}
         transcript.user(fields["prompt"])

@@ -9,7 +9,7 @@ import psutil
 
 from pytest_codebench.core.process import Command
 from pytest_codebench.sandbox.base import SessionSpec
-from pytest_codebench.sandbox.bubblewrap import Bubblewrap
+from pytest_codebench.sandbox.host.bubblewrap import Bubblewrap
 
 
 class UnforkedBubblewrap(Bubblewrap):

@@ -43,13 +43,13 @@ def _task(lab: Lab, commit: Commit, rewrite: Callable[[str], str] | None) -> Dra
 
 def _tried(lab: Lab, draft: Draft) -> tuple[Draft, Evidence, list[str]]:
     """The draft as it works, its test run before the change, and the tests that the change makes pass."""
-    with lab.grader(draft, lab.health.patience) as grader:
-        before = grader.evidence(Work())
+    with lab.prepared(draft, lab.health.patience) as prepared:
+        before = prepared.evidence(Work())
         if before.timed_out:
             raise Rejected("timeout", "the tests do not finish before the change")
         if before.results and all(result.outcome in ("passed", "skipped") for result in before.results.values()):
             raise Rejected("passes-before", "its tests do not fail without the change")
-        after = grader.evidence(grader.work_of(grader.task.solution))
+        after = prepared.evidence(prepared.work_of(prepared.task.solution))
     if targets := sorted(passed(after) - passed(before)):
         return draft, before, targets
     requirements = draft.keys["requirements"]

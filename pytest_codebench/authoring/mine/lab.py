@@ -4,7 +4,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,16 +13,13 @@ from typing import Any, TypeVar
 import jinja2
 import yaml
 
-from ...agents.lineup import Lineup
-from ...bench import Bench, TrialSpec
+from ...bench import Bench, TaskSpec
 from ...core.errors import TrialError
-from ...core.sink import Sink
 from ...core.text import Redactor, printable, shorten
+from ...prepared import PreparedTask, prepare
 from ...tasks.model import Task
 from ...tasks.suite import LoadedTask, Suite, load_file
-from ...trial import Trial
 from ...verify.base import Evidence, Work
-from ...verify.grading import Grader
 from ..generate.suite import as_yaml
 from ..scan import Scan
 from .project import Project
@@ -101,12 +98,10 @@ class Lab:
     def load(self, draft: Draft, name: str) -> LoadedTask:
         return next(load_file(draft.write(self.suite.folder / "drafts" / name), self.suite))
 
-    @contextmanager
-    def grader(self, draft: Draft, seconds: float) -> Iterator[Grader]:
-        loaded = self.load(draft.plus(prompt="-"), f"probe-{threading.get_ident()}")
-        [nobody] = Lineup(["noop"]).contestants(self.bench.registry)
-        with Trial(TrialSpec(self.bench, self.suite, loaded, nobody), self.cancel, Sink()) as trial:
-            yield replace(trial.grader(), seconds=seconds * self.bench.settings.time_factor)
+    def prepared(self, draft: Draft, seconds: float) -> AbstractContextManager[PreparedTask]:
+        loaded = self.load(draft.plus(prompt="-", limits={"verify_seconds": seconds}), f"probe-{threading.get_ident()}")
+        spec = TaskSpec(self.bench, self.suite, loaded)
+        return prepare(spec, spec.site(self.cancel))
 
     @cached_property
     def health(self) -> Health:
@@ -114,8 +109,8 @@ class Lab:
             return Health(frozenset(), 0, "no tests were found; for a runner with JUnit output, give --test-command")
         draft = Draft(self.project.keys(self.project.tests_among(self.scan.files)), self.repository.latest)
         try:
-            with self.grader(draft, MAX_TEST_SECONDS) as grader:
-                began, evidence = time.monotonic(), grader.evidence(Work())
+            with self.prepared(draft, MAX_TEST_SECONDS) as task:
+                began, evidence = time.monotonic(), task.evidence(Work())
         except TrialError as error:
             began, evidence = time.monotonic(), Evidence(log=str(error))
         hint = "none of the project's tests passes in the sandbox; --requirement, --setup or --test-command may help"
@@ -138,7 +133,8 @@ def passed(evidence: Evidence) -> frozenset[str]:
 
 def first_failure(evidence: Evidence) -> str:
     failed = (f"{key}: {each.message}" for key, each in evidence.results.items() if each.outcome == "failed")
-    return Redactor()(shorten(next(failed, evidence.tampering or evidence.log or "no test ran"), 600))
+    violation = evidence.violation and evidence.violation[1]
+    return Redactor()(shorten(next(failed, violation or evidence.tampering or evidence.log or "no test ran"), 600))
 
 
 def symptoms(evidence: Evidence, keys: Iterable[str]) -> list[tuple[str, str]]:

@@ -42,8 +42,8 @@ def seeded(lab: Lab, bug: Bug) -> Draft:
 
 def noticed(lab: Lab, draft: Draft) -> tuple[Evidence, list[str]]:
     """The test run with the bug, and the tests that the bug makes fail."""
-    with lab.grader(draft, lab.health.patience) as grader:
-        evidence = grader.evidence(Work())
+    with lab.prepared(draft, lab.health.patience) as prepared:
+        evidence = prepared.evidence(Work())
     if evidence.timed_out:
         raise Rejected("timeout", "with the bug, the tests do not finish")
     failed = {key for key, result in evidence.results.items() if result.outcome == "failed"}

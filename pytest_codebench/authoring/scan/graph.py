@@ -94,13 +94,9 @@ def _commit(folder: Path) -> str | None:
 
 def _text(folder: Path, path: str) -> str:
     try:
-        data = (folder / path).read_bytes()
+        return decode((folder / path).read_bytes(), "replace")
     except OSError:
         return ""
-    try:
-        return decode(data)
-    except UnicodeError:
-        return data.decode("latin-1")
 
 
 def _read_all(folder: Path, paths: list[str]) -> Iterator[File]:

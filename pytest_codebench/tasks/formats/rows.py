@@ -10,13 +10,13 @@ from pydantic import BaseModel
 
 from ...core.errors import FileError
 from ..model import Task
-from ..reading import Row, data_kind
-from ..suite import LoadedTask, offered_rows, validated
+from ..reading import Row, data_kind, read_rows
+from ..suite import LoadedTask, row_shapes, validated
 
 _NOT_TASKS = ("fixtures", "node_modules", "__MACOSX")
 
 Sign = Callable[[dict[str, Any]], object]
-"""Whether a row can only be of one format."""
+"""Whether a row can only be of one format, by its keys and the kinds of their values."""
 
 
 class Foreign(BaseModel, frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False):
@@ -25,10 +25,11 @@ class Foreign(BaseModel, frozen=True, coerce_numbers_to_str=True, allow_inf_nan=
 
 def rows_of(file: Path, sign: Sign) -> list[Row] | None:
     """All rows of a JSON or JSONL file, if any shows the sign: a broken row cannot hide the format, nor hide itself."""
-    if not file.is_file() or data_kind(file) not in ("json", "jsonl"):
-        return None
-    rows = offered_rows(file)
-    return rows if any(isinstance(row.value, dict) and sign(row.value) for row in rows) else None
+    return read_rows(file) if _shows(file, sign) else None
+
+
+def _shows(file: Path, sign: Sign) -> bool:
+    return file.is_file() and data_kind(file) in ("json", "jsonl") and any(map(sign, row_shapes(file)))
 
 
 def json_files(folder: Path) -> Iterator[Path]:
@@ -42,7 +43,7 @@ def holds(path: Path, sign: Sign) -> bool:
     """Whether the file, or one in the folder, shows the sign. What cannot be read is left for the loader to report."""
     for file in json_files(path) if path.is_dir() else [path]:
         try:
-            if rows_of(file, sign):
+            if _shows(file, sign):
                 return True
         except FileError:
             if file == path:

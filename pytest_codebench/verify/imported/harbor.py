@@ -7,7 +7,7 @@ from typing import Any
 from ...core.config import Strict
 from ...core.errors import TrialError
 from ...core.text import shorten
-from ...sandbox.workspace import Workspace
+from ...environment.workspace import Workspace
 from ...tasks import tree as trees
 from ...tasks.formats.harbor import TESTS
 from ...tasks.model import Dockerfile

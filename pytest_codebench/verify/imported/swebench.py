@@ -21,9 +21,7 @@ from ..pytest_run import OWN_CONFIG, SHARED_CONFIG
 from ..python_run import hijacks_python, runner_script
 
 _CONFIG = ("conftest.py", *OWN_CONFIG, *SHARED_CONFIG)
-_START = (
-    f'python={IMAGE_PYTHON}; [ -x "$python" ] && PATH=${{python%/*}}:$PATH || python=$0; exec "$python" -I -B -c "$1"'
-)
+_PYTHON = f'python={IMAGE_PYTHON}; [ -x "$python" ] && PATH=${{python%/*}}:$PATH || python=$0; exec "$python" "$@"'
 # A test that must fail, in a file that comes last. If the solution has rigged the runner, it passes.
 _FUNCTION = "def test_{name}():\n    assert 1 == 2\n"
 _CASE = (
@@ -53,10 +51,11 @@ class SweBenchVerifier:
         workspace = context.open(trees.merge(files, {path: trees.file_entry(text.format(name=canary))}))
         python = workspace.session.python
         job = {"runner": settings.runner, "files": [*settings.files, path], "fallback_sites": python.fallback_sites}
-        done = workspace.run(
-            ["sh", "-c", _START, python.executable, runner_script("swebench_main.py")],
+        done = workspace.run_python(
+            runner_script("swebench_main.py"),
+            python=["sh", "-c", _PYTHON, python.executable],
             seconds=context.seconds,
-            stdin=json.dumps({**job, "word": word}),
+            stdin=json.dumps({**job, "word": word}).encode(),
             max_output=MAX_REPORT,
         )
         return self._evidence(done, Evidence.of(_reported(done.stdout, word)).results, canary)

@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 JOB = json.load(sys.stdin) if __name__ == "__main__" else {}
-FOLDERS = [os.path.abspath(folder) for folder in (".", "src") if os.path.isdir(folder)]
+SEARCHED = (*os.environ.get("PYTHONPATH", "").split(os.pathsep), ".", "src")
+FOLDERS = [os.path.abspath(folder) for folder in SEARCHED if os.path.isdir(folder)]
 sys.path += JOB.get("fallback_sites", ())
 if JOB:
     gc.disable()  # pytest's own start makes no garbage worth looking for. This ends before the workspace's code runs.

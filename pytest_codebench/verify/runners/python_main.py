@@ -10,7 +10,8 @@ def main() -> None:
     report = os.dup(1)
     os.dup2(2, 1)
     os.write(report, b"started\n")
-    sys.path[:0] = [os.path.abspath(folder) for folder in (".", "src") if os.path.isdir(folder)]
+    searched = (*os.environ["PYTHONPATH"].split(os.pathsep), ".", "src")
+    sys.path[:0] = [os.path.abspath(folder) for folder in searched if os.path.isdir(folder)]
     module = sys.modules["__main__"] = type(sys)("__main__")
     vars(module).update(variables)
     try:

@@ -90,7 +90,8 @@ def main() -> None:
     os.dup2(2, 1)
     sys.path += JOB["fallback_sites"]
     say("", "passed")
-    sys.path[:0] = folders = [os.path.abspath(folder) for folder in (".", "src") if os.path.isdir(folder)]
+    searched = (*os.environ["PYTHONPATH"].split(os.pathsep), ".", "src")
+    sys.path[:0] = folders = [os.path.abspath(folder) for folder in searched if os.path.isdir(folder)]
     os.environ["PYTHONPATH"] = os.pathsep.join(folders)
     try:
         globals()[f"run_{JOB['runner']}"]()

@@ -53,11 +53,11 @@ def test_our_own_json_is_no_other_format(tmp_path):
     assert tasks(jsonl(tmp_path / "a.json", own))["a"].verify == ("stdout_not_empty",)
 
 
-def test_a_file_is_parsed_once_for_all_importers(tmp_path, monkeypatch):
+def test_a_file_is_parsed_once_for_all_importers_and_once_by_its_own(tmp_path, monkeypatch):
     read, real = [], reading.read_text
     monkeypatch.setattr(reading, "read_text", lambda path: read.append(path) or real(path))
     assert list(tasks(jsonl(tmp_path / "a.json", MITII))) == ["m"]
-    assert read == [tmp_path / "a.json"]
+    assert read == [tmp_path / "a.json"] * 2
 
 
 odd = st.recursive(

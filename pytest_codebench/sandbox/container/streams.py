@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
-from ..core.errors import WorkspaceTooLarge
-from ..tasks import tree as trees
-from ..tasks.tree import Entry, Tree
-from .base import MAX_PATH
+from ...core.errors import WorkspaceTooLarge
+from ...tasks import tree as trees
+from ...tasks.tree import Entry, Tree
+from ..base import MAX_PATH
 
 MAX_ENTRIES = 500_000
 
@@ -41,7 +41,7 @@ def unpacked(stream: IO[bytes], store: Path, room: int) -> Tree:
             if (room := room - info.size) < 0 or count > MAX_ENTRIES or len(info.name) > MAX_PATH:
                 raise WorkspaceTooLarge("the workspace passed its limit of size, entries or path length")
             path = trees.inside(info.name)
-            if path == "." or not trees.CACHES.isdisjoint(path.split("/")):
+            if path == "." or trees.is_cache(path):
                 continue
             if info.isreg() and (content := archive.extractfile(info)):
                 tree[path] = Entry("file", b"", info.mode & 0o777, _stored(content, store), info.size)
@@ -49,7 +49,7 @@ def unpacked(stream: IO[bytes], store: Path, room: int) -> Tree:
                 tree[path] = original
             elif info.issym() or info.isdir():
                 tree[path] = Entry("link", os.fsencode(info.linkname)) if info.issym() else trees.FOLDER
-    folders = {parent for path in tree for parent in trees.parents(path)}
+    folders = trees.folders_of(tree)
     return {path: entry for path, entry in tree.items() if path not in folders}
 
 

@@ -2,19 +2,30 @@
 
 import os
 import posixpath
+import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
 
 from ..core.errors import Cancelled, WorkspaceError
-from ..core.process import MAX_OUTPUT, Command, Completed
+from ..core.process import MAX_OUTPUT, Command, Completed, Process
+from ..sandbox.base import PYTHON_SWITCHES, Session
 from ..tasks import tree as trees
 from ..tasks.tree import Changes, Tree
-from .base import Session
 
 MAX_READ = 16 << 20
+
+_SHELL = 'command -v bash >/dev/null && exec bash -c "$0"; exec sh -c "$0"'
+# While our own scripts start, nothing may be imported from the workspace. PYTHONPATH is put aside until they have.
+_PATH_ASIDE = ["sh", "-c", '_PYTHONPATH=$PYTHONPATH PYTHONPATH= exec "$@"', "sh"]
+_PRELUDE = """import sys; sys.path[:] = filter(None, sys.path)
+import os; del os.environ["PYTHONSAFEPATH"]; os.environ["PYTHONPATH"] = os.environ.pop("_PYTHONPATH")
+"""
+
+
+def _never() -> bool:
+    return False
 
 
 class Workspace:
@@ -24,11 +35,12 @@ class Workspace:
         self,
         start: Callable[[], Tree],
         open_session: Callable[[Tree], Session],
-        interrupt: Callable[[], bool] = bool,
+        interrupt: Callable[[], bool] = _never,
+        env: Mapping[str, str] | None = None,
     ) -> None:
-        self.commands_only = False
-        """Set it before first use if no file is read or written from outside. They may then be kept in memory."""
-        self._start = start
+        self._find_start = start
+        self._start: Tree | None = None
+        self._env = dict(env or {})
         self._open_session = open_session
         self._interrupt = interrupt
         self._pending: Tree | None = None
@@ -36,10 +48,12 @@ class Workspace:
         self._closed = False
         self._lock = threading.RLock()
 
-    @cached_property
+    @property
     def start(self) -> Tree:
         """The files that it began with."""
-        return self._start()
+        if self._start is None:
+            self._start = self._find_start()
+        return self._start
 
     @property
     def session(self) -> Session:
@@ -63,7 +77,7 @@ class Workspace:
     def path(self) -> Path:
         """The folder on this machine."""
         if (host := self.session.host) is None:
-            raise WorkspaceError("this workspace lives in a container and has no path on this machine")
+            raise WorkspaceError("this workspace has no path on this machine")
         return host
 
     def __fspath__(self) -> str:
@@ -127,16 +141,50 @@ class Workspace:
         env: Mapping[str, str] | None = None,
         max_output: int = MAX_OUTPUT,
         on_output: Callable[[bytes], None] | None = None,
-        until: Callable[[], bool] = bool,
+        until: Callable[[], bool] = _never,
     ) -> Completed:
         """Run a program, or a string with the shell, in the sandbox. Background processes last as long as the
         workspace's turn does. Once `until` says so, the command is ended as at its deadline."""
         session = self.session
         argv = _shell(command, session) if isinstance(command, str) else [os.fspath(part) for part in command]
         data = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
+        env = {**self._env, **(env or {})}
         return session.exec(
-            Command(argv, seconds, env or {}, data, max_output, on_output, lambda: self._interrupt() or until())
+            Command(argv, seconds, env, data, max_output, on_output, lambda: self._interrupt() or until())
         )
+
+    def run_python(
+        self, code: str, *, seconds: float, stdin: bytes, max_output: int = MAX_OUTPUT, python: Sequence[str] = ()
+    ) -> Completed:
+        """Run a script of ours, which no file of the workspace can hijack. `python` is in place of the session's."""
+        session, env = self.session, {**self._env, "PYTHONSAFEPATH": "1"}
+        argv = [*(python or [session.python.executable]), *PYTHON_SWITCHES, "-c", _PRELUDE + code]
+        if session.python.task_sites is None:  # Only the image knows its PYTHONPATH.
+            argv = [*_PATH_ASIDE, *argv]
+        else:
+            env |= {"_PYTHONPATH": env.get("PYTHONPATH", ""), "PYTHONPATH": ""}
+        execute = session.exec if python else getattr(session, "exec_python", session.exec)
+        return execute(Command(argv, seconds, env, stdin, max_output, interrupt=self._interrupt))
+
+    def spawn(self, argv: Sequence[str]) -> Process:
+        """Start a program to talk to through its pipes."""
+        return self.session.spawn(argv, self._env)
+
+    def start_service(self, command: str, log: str) -> Process:
+        """Start a shell command whose output goes to the file `log`."""
+        spawn = getattr(self.session, "spawn_service", self.session.spawn)
+        process: Process = spawn(["sh", "-c", f'exec </dev/null >"$1" 2>&1; {_SHELL}', command, log], self._env)
+        for pipe in (process.stdin, process.stdout, process.stderr):
+            pipe.close()
+        return process
+
+    def listen(self) -> tuple[socket.socket, int]:
+        """A socket for us to accept on, and the port of their loopback at which commands reach it."""
+        if forward := getattr(self.session, "forward", None):
+            listener = socket.create_server(("127.0.0.1", 0))
+            return listener, forward(listener.getsockname()[1])
+        listener = self.session.listen()
+        return listener, listener.getsockname()[1]
 
     def relative(self, path: str | os.PathLike[str]) -> str:
         """The path from the workspace's top, with links resolved. Raises WorkspaceError if it leads out."""
@@ -160,7 +208,7 @@ class Workspace:
 def _shell(command: str, session: Session) -> list[str]:
     if os.name == "nt" and session.root == str(session.host):
         return ["cmd", "/c", command]
-    return ["sh", "-c", 'command -v bash >/dev/null && exec bash -c "$0"; exec sh -c "$0"', command]
+    return ["sh", "-c", _SHELL, command]
 
 
 @contextmanager

@@ -7,23 +7,22 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from http.client import HTTPMessage
 from typing import Any, Protocol
 
-from ..core.clock import Clock
-from ..core.errors import Cancelled, TrialError
-from ..core.record import Stop
-from ..core.text import Redactor
-from ..core.usage import Usage
-from .budget import SHORTEST_REPLY, Budget, UsedUp
-from .client import FINAL, Client, Order
-from .conversation import Conversation
-from .faults import Answer, Fault
-from .gateway_http import Connection, Refused, Server
-from .gateway_request import ProgramRequest
-from .transport import OutOfTime
-from .wires import WIRES
-from .wires.base import Reply
+from ...core.clock import Clock
+from ...core.errors import Cancelled, TrialError
+from ...core.record import Stop
+from ...core.text import Redactor
+from ...core.usage import Usage
+from ..budget import SHORTEST_REPLY, Budget, UsedUp
+from ..client import FINAL, Client, Order
+from ..conversation import Conversation
+from ..faults import Answer, Fault
+from ..transport import OutOfTime
+from ..wires import WIRES
+from ..wires.base import Reply
+from .http import Connection, Headers, Refused, Server
+from .request import ProgramRequest
 
 LAST_REPLY_SECONDS = 2
 
@@ -62,9 +61,12 @@ class Allowance:
 
 
 class Gateway:
-    def __init__(self, listener: socket.socket, client: Client, allowance: Allowance, recorder: Recorder) -> None:
+    def __init__(
+        self, listener: socket.socket, client: Client, allowance: Allowance, recorder: Recorder, port: int = 0
+    ) -> None:
+        """`port` is where the program finds the listener, if that is forwarded."""
         self.client, self.allowance, self.recorder = client, allowance, recorder
-        self.url = "http://{}:{}".format(*listener.getsockname())
+        self.url = f"http://127.0.0.1:{port or listener.getsockname()[1]}"
         self.token = f"codebench-{secrets.token_hex(16)}"
         self.requests = 0
         self.abandoned = 0
@@ -104,17 +106,16 @@ class Gateway:
 
     def _serve(self, peer: socket.socket) -> None:
         connection = Connection(peer, self._redact)
-        with connection.file:
-            try:
-                route, headers = connection.head()
-                wire = self._wire(route, headers)
-                request = ProgramRequest(wire, headers, connection.body(headers), self.client.endpoint.preset.cap_field)
-                answer = self._answer(request, connection) if self._admit(request) else None
-            except Refused as refusal:
-                answer = refusal.answer
-            connection.finish(answer)
+        try:
+            route, headers = connection.head()
+            wire = self._wire(route, headers)
+            request = ProgramRequest(wire, headers, connection.body(headers), self.client.endpoint.preset.cap_field)
+            answer = self._answer(request, connection) if self._admit(request) else None
+        except Refused as refusal:
+            answer = refusal.answer
+        connection.finish(answer)
 
-    def _wire(self, route: str, headers: HTTPMessage) -> str:
+    def _wire(self, route: str, headers: Headers) -> str:
         tokens = (headers.get(name, "").removeprefix("Bearer ") for name in ("authorization", "x-api-key", "api-key"))
         if not any(hmac.compare_digest(token.encode(errors="replace"), self.token.encode()) for token in tokens):
             raise Refused(401, "that is not this trial's token")

@@ -12,15 +12,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, NamedTuple
 
-from ..core.errors import Cancelled, TrialError, WorkspaceTooLarge
-from ..core.process import Command, Completed, HostProcess, Process, communicate, run_tool
-from ..tasks import tree as trees
-from ..tasks.tree import Changes, Tree
-from . import container_mounts as mounts
-from . import container_streams as streams
-from .base import Python, SessionSpec
-from .container_lease import Lease, new_name
-from .files import HostFiles
+from ...core.errors import Cancelled, TrialError, WorkspaceTooLarge
+from ...core.process import Command, Completed, HostProcess, Process, communicate, run_tool
+from ...tasks import tree as trees
+from ...tasks.tree import Changes, Tree
+from ..base import Python, SessionSpec
+from ..files import HostFiles
+from . import mounts, streams
+from .lease import Lease, new_name
 
 MAX_IMAGE_FOLDER = 8 << 30
 
@@ -103,6 +102,12 @@ class ContainerSession:
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str]) -> Process:
         return self._spawn(argv, env, _BECOME, "--interactive")
+
+    def spawn_service(self, argv: Sequence[str], env: Mapping[str, str]) -> Process:
+        """With `workdir`, commands keep the user that the image gives them."""
+        if self.launch.owner == "0:0" and not self.spec.workdir:
+            return self._spawn(argv, {"HOME": self.temp, **env}, _BECOME, "--user=65534:65534")
+        return self.spawn(argv, env)
 
     def exec(self, command: Command) -> Completed:
         how = (_RUN_AND_DRAIN, "--interactive") if command.stdin else (_BECOME,)
@@ -212,8 +217,9 @@ class ContainerSession:
         """Stopping the container leaves the job to the kernel, and keeps its files."""
         with self._lock:
             if self._running:
-                if self.spec.installing:
-                    self.exec(Command(["chown", "-hR", self.launch.owner, self.root, self.temp, mounts.HOME], 600))
+                if self.spec.installing and self.host:
+                    mounted = (self.root, self.temp, mounts.HOME, "/dev/shm")
+                    self.exec(Command(["chown", "-hR", self.launch.owner, *mounted], 600))
                 run_tool([self.launch.program, "stop", self.name])
             self._running = False
 
@@ -221,6 +227,9 @@ class ContainerSession:
         if self._lease is None:
             return self.launch.image
         name, program = new_name(), self.launch.program
+        if self.spec.keep_as:
+            run_tool([program, "commit", self.name, name := f"codebench-install:{self.spec.keep_as}"])
+            return name
         self.spec.cleanup.callback(Lease([program, "commit", self.name, name], [program, "rmi", name]).release)
         return name
 

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ..core.errors import TrialError
-from ..core.text import shorten
+from ...core.errors import TrialError
+from ...core.text import shorten
 
 # It makes the thing itself, so there is no moment at which our death would leave it behind. Removal is tried again
 # because an image can go only after its containers have.

@@ -5,13 +5,18 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from http.client import HTTPException, HTTPMessage, parse_headers
+from typing import Any
 
-from .faults import Answer
-from .wires.base import encode
+import h11
+
+from ..faults import Answer
+from ..wires.base import encode
 
 LARGEST_REQUEST = 32 << 20
 MOST_CONNECTIONS = 32
+
+Headers = dict[str, str]
+"""By their names in lower case."""
 
 _LAST_EVENT = re.compile(rb'data: ?\[DONE\]|"type": ?"(response\.(completed|incomplete|failed)|message_stop)"')
 _USAGE_ONLY = re.compile(rb'"choices": ?\[\]')
@@ -28,29 +33,40 @@ class Refused(Exception):
 class Connection:
     def __init__(self, peer: socket.socket, redact: Callable[[bytes], bytes]) -> None:
         self.peer, self.redact = peer, redact
-        self.file = peer.makefile("rb")
+        self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=1 << 20)
         self.begun = False
         """Part of a stream has gone to the program, so the request cannot be repeated behind its back."""
         self.hide_usage = False
         """We asked for a last event with the usage. A client that did not would trip over its empty `choices`."""
         self._held, self._unsent, self._ending = b"", bytearray(), False
 
-    def head(self) -> tuple[str, HTTPMessage]:
+    def head(self) -> tuple[str, Headers]:
         """The method and path, without the query; and the headers."""
-        try:
-            method, target, _ = self.file.readline(8192).decode().split(" ")
-            return f"{method} {target.partition('?')[0]}", parse_headers(self.file)
-        except (ValueError, HTTPException):
-            raise Refused(400, "that is no HTTP request") from None
+        request = self._receive()
+        headers = {name.decode(): value.decode("latin-1") for name, value in request.headers}
+        return f"{request.method.decode()} {request.target.decode().partition('?')[0]}", headers
 
-    def body(self, headers: HTTPMessage) -> bytes:
-        if not re.fullmatch(r"[0-9]{1,18}", length := headers.get("content-length", "")):
+    def body(self, headers: Headers) -> bytes:
+        if "content-length" not in headers or "transfer-encoding" in headers:
             raise Refused(411, "a request needs a Content-Length")
-        if int(length) > LARGEST_REQUEST:
+        if int(headers["content-length"]) > LARGEST_REQUEST:
             raise Refused(413, f"the request is larger than the limit of {LARGEST_REQUEST >> 20} MB")
-        if headers.get("expect", "").lower() == "100-continue":
-            self.peer.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
-        return self.file.read(int(length))
+        if self._http.they_are_waiting_for_100_continue:
+            self.peer.sendall(self._http.send(h11.InformationalResponse(status_code=100, headers=[])))
+        pieces = []
+        while isinstance(event := self._receive(), h11.Data):
+            pieces.append(event.data)
+        return b"".join(pieces)
+
+    def _receive(self) -> Any:
+        try:
+            while (event := self._http.next_event()) is h11.NEED_DATA:
+                self._http.receive_data(self.peer.recv(1 << 16))
+        except h11.RemoteProtocolError as error:
+            raise Refused(400, f"that is no HTTP request: {error}") from None
+        if isinstance(event, h11.ConnectionClosed):
+            raise ConnectionResetError
+        return event
 
     def pass_on(self, piece: Answer) -> None:
         """Whole events only, so that no key slips through in two halves. The last one waits for `finish`."""
@@ -77,24 +93,27 @@ class Connection:
         """Without an answer a stream is left unfinished, which HTTP clients take for the broken reply that it is."""
         if answer and self.begun:
             self._queue(self._held)
-            self._unsent += b"0\r\n\r\n"
         elif answer:
-            body, kind = self.redact(answer.body), answer.headers.get("content-type", "application/json")
-            self._unsent += self._head(answer.status, kind, f"content-length: {len(body)}") + body
+            body = self.redact(answer.body)
+            self._begin(answer.status, answer.headers.get("content-type", "application/json"), len(body))
+            self._unsent += self._http.send(h11.Data(body))
+        if answer:
+            self._unsent += self._http.send(h11.EndOfMessage())
         self.peer.setblocking(True)
         self.peer.sendall(self._unsent)
 
     def _queue(self, event: bytes) -> None:
         if not self.begun:
-            self._unsent += self._head(200, "text/event-stream", "transfer-encoding: chunked")
+            self._begin(200, "text/event-stream")
             self.begun = True
         if event and not (self.hide_usage and _USAGE_ONLY.search(event)):
-            event = self.redact(event)
-            self._unsent += b"%x\r\n%s\r\n" % (len(event), event)
+            self._unsent += self._http.send(h11.Data(self.redact(event)))
 
-    def _head(self, status: int, kind: str, framing: str) -> bytes:
-        lines = (f"HTTP/1.1 {status} -", f"content-type: {kind}", framing, "connection: close", "", "")
-        return self.redact("\r\n".join(lines).encode())
+    def _begin(self, status: int, kind: str, length: int | None = None) -> None:
+        headers = [(b"content-type", self.redact(kind.encode())), (b"connection", b"close")]
+        if length is not None:
+            headers.append((b"content-length", b"%d" % length))
+        self._unsent += self._http.send(h11.Response(status_code=status, headers=headers))
 
 
 class Server:
@@ -134,7 +153,7 @@ class Server:
                 self._peers[peer].start()
 
     def _handle(self, peer: socket.socket) -> None:
-        with peer, suppress(OSError):
+        with peer, suppress(OSError, h11.LocalProtocolError):
             peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._serve(peer)
             # Closing on a body that we did not read would reset the connection, and lose our answer.

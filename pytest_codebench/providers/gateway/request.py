@@ -3,11 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
-from http.client import HTTPMessage
 from typing import Any
 
-from .gateway_http import Refused
-from .wires.base import Json, encode
+from ..wires.base import Json, encode
+from .http import Headers, Refused
 
 _HEADERS = ("anthropic-beta", "anthropic-version", "openai-beta")
 _CAP_FIELDS = {"chat": "max_tokens", "messages": "max_tokens", "responses": "max_output_tokens"}
@@ -27,7 +26,7 @@ _SMALLEST_THINKING = 1024
 
 
 class ProgramRequest:
-    def __init__(self, wire: str, headers: HTTPMessage, data: bytes, chat_cap_field: str) -> None:
+    def __init__(self, wire: str, headers: Headers, data: bytes, chat_cap_field: str) -> None:
         self.wire, self._body = wire, (body := _parsed(data))
         self.headers = {name: headers[name] for name in _HEADERS if re.fullmatch("[!-~][ -~]*", headers.get(name, ""))}
         named = [name for name in ("max_completion_tokens", _CAP_FIELDS[wire]) if body.get(name) is not None]

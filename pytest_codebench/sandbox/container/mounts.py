@@ -7,11 +7,10 @@ from functools import cache
 from importlib import metadata, util
 from pathlib import Path
 
-from ..core.storage import cached_folder
-from ..core.text import digest
-from . import pythons, visibility
-from .base import SessionSpec
-from .host import COMMON_VARIABLES
+from ...core.storage import cached_folder
+from ...core.text import digest
+from .. import pythons, visibility
+from ..base import COMMON_VARIABLES, SessionSpec
 
 WORKSPACE, HOME, TOOLS, LINK = "/workspace", "/codebench/home", "/codebench/tools", "/codebench/link"
 SITE = f"{TOOLS}/site"
@@ -53,14 +52,19 @@ def _runner_modules() -> tuple[Path, ...]:
 
 def provide(spec: SessionSpec) -> tuple[list[str], dict[str, str]]:
     """The options for `run` that mount things, and the variables of every command."""
-    own = {name: spec.folder / name for name in ("home", "tmp", "link", "empty")}
+    own = {name: spec.folder / name for name in ("home", "tmp", "shm", "link", "empty")}
     for folder in own.values():
         folder.mkdir()
-        folder.chmod(0o755)
+        folder.chmod(0o1777 if folder.name in ("tmp", "shm") else 0o755)  # A service may be another user.
     shown, writable = {TOOLS: _tools(), LINK: own["link"], **_readable(spec, own["empty"])}, {}
     env = {} if spec.workdir else {**COMMON_VARIABLES, "HOME": HOME, "TMPDIR": "/tmp", "PYTHONPATH": f"{TOOLS}/path"}
     if not spec.workdir:
-        writable = {WORKSPACE: spec.workspace, HOME: own["home"], "/tmp": own["tmp"]}
+        writable = {
+            WORKSPACE: spec.workspace,
+            HOME: spec.home or own["home"],
+            "/tmp": own["tmp"],
+            "/dev/shm": own["shm"],
+        }
         env |= {"PIP_BREAK_SYSTEM_PACKAGES": "1", "PIP_ROOT_USER_ACTION": "ignore"}
     if spec.installing:  # Setup runs as root, in a folder that is the user's.
         env |= {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "safe.directory", "GIT_CONFIG_VALUE_0": WORKSPACE}

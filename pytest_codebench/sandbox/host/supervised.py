@@ -1,4 +1,4 @@
-"""Our side of the supervisor: starting it, and asking it for commands."""
+"""Our side of supervisor.py: starting the fork server and supervisors, and asking those for commands."""
 
 import marshal
 import os
@@ -8,18 +8,17 @@ import socket
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from types import CodeType
 from typing import IO, Any, NamedTuple
 
-from ..core.errors import TrialError
-from ..core.process import MAX_OUTPUT, HostProcess, Process, kill_family
-from .pythons import INTERPRETER
+from ...core.errors import TrialError
+from ...core.process import MAX_OUTPUT, HostProcess, Process, kill_family
+from ..base import HASH_SEED, PYTHON_SWITCHES
+from ..pythons import INTERPRETER, host_sites
 
 KILLED = 137
-FORKED = "-Xforked"
-"""After this, `-I -B -Xutf8 -c CODE` for the session's Python runs in a fork of the supervisor, which saves a start."""
 
 _START = """import marshal, sys, os, site  # codebench supervisor
 first, second = marshal.loads(sys.stdin.buffer.read())
@@ -30,20 +29,18 @@ exec(second)"""
 class Confinement(NamedTuple):
     """What a supervisor does to itself before it serves."""
 
-    largest_file: int | None = None
-    folders: Sequence[tuple[str, Sequence[tuple[str, str, bytes, int]]]] = ()
-    """Folders to make, such as that of the session's Python, with the path, kind, content and mode of each entry."""
+    largest_file: int
     own_network: bool = False
+    root: Sequence[tuple[str, ...]] = ()
+    """The plan for a root of its own, in new namespaces of every kind."""
+    namespaces: int = 0
+    """Without such a root: the kinds to make anew, and the folder to show at /dev/shm in them."""
+    shared_memory: str | None = None
     landlock: tuple[int, int, list[tuple[str, int]]] | None = None
-    own_root: tuple[dict[str, str], str, str, list[str]] | None = None
-    template: bool = False
-    """It runs no command, and is only forked from."""
-    sites: Sequence[str] = ()
-    """Where a template's forks will look for packages."""
 
 
 Start = Callable[[int, int], "subprocess.Popen[bytes] | None"]
-"""Starts a supervisor, given its control socket and the pipe for its errors."""
+"""Starts supervisor.py, given its control socket and the socket for its errors."""
 
 
 @cache
@@ -63,18 +60,19 @@ def _send(channel: socket.socket, value: Any) -> None:
     channel.sendall(len(data).to_bytes(4) + data)
 
 
-def afresh(
-    control: int, errors: int, wrapper: Sequence[str] = (), files: Sequence[int] = ()
-) -> "subprocess.Popen[bytes]":
-    """`wrapper` is a command that confines the one after it, and uses up `files`."""
+def _start_python(wrapper: Sequence[str], control: int, errors: int) -> "subprocess.Popen[bytes]":
+    """`wrapper` is a command that confines the one after it."""
+    env = {"LANG": "C.UTF-8", "PYTHONHASHSEED": HASH_SEED, "PYTHONSAFEPATH": "1"}
+    if "LD_LIBRARY_PATH" in os.environ:
+        env["LD_LIBRARY_PATH"] = os.environ["LD_LIBRARY_PATH"]
     popen = subprocess.Popen(
-        [*wrapper, INTERPRETER, "-I", "-B", "-Xutf8", "-S", "-c", _START, str(control)],
+        [*wrapper, INTERPRETER, *PYTHON_SWITCHES, "-S", "-c", _START, str(control)],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=errors,
         cwd="/",
-        env={"LANG": "C.UTF-8"} | {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
-        pass_fds=[control, *files],
+        env=env,
+        pass_fds=[control],
         start_new_session=True,
     )
     assert popen.stdin
@@ -83,21 +81,23 @@ def afresh(
     return popen
 
 
-class Supervisor:
-    def __init__(self, confinement: Confinement, start: Start = afresh) -> None:
+class _Peer:
+    """A process that runs supervisor.py."""
+
+    def __init__(self, settings: Mapping[str, Any], start: Start) -> None:
         self._control, theirs = socket.socketpair()
         self._errors, stderr = socket.socketpair()
-        """Closes once the supervisor is gone, and all that it started."""
+        """Closes once it is gone, and all that it started."""
         self._control.settimeout(60)
         self._errors.settimeout(20)
         with theirs, stderr:
             self._popen = start(theirs.fileno(), stderr.fileno())
         with suppress(OSError):
-            _send(self._control, confinement._asdict())
+            _send(self._control, settings)
             if self._control.recv(1):
                 return
-        said = self.end().strip().rpartition("\n")[2]
-        raise TrialError("runner", f"the sandbox did not start: {said or 'no reason given'}")
+        cause = self.end().strip().rpartition("\n")[2]
+        raise TrialError("runner", f"the sandbox did not start: {cause or 'no reason given'}")
 
     @property
     def alive(self) -> bool:
@@ -106,12 +106,46 @@ class Supervisor:
         poll.register(self._control, select.POLLIN)
         return not poll.poll(0)
 
-    def fork(self, control: int, errors: int) -> None:
-        """A `Start` from this template. It keeps `errors` open until the fork is gone, and kills that if we hang up."""
+    def end(self) -> str:
+        """End everything that it started. Returns what it printed."""
         with suppress(OSError):
-            socket.send_fds(self._control, [b"F"], [errors, control])
+            self._control.shutdown(socket.SHUT_RDWR)
+        self._control.close()
+        printed = b""
+        with self._errors:
+            try:
+                while len(printed) < MAX_OUTPUT and (chunk := self._errors.recv(1 << 16)):
+                    printed += chunk
+                if self._popen:
+                    self._popen.wait(20)
+            except (OSError, subprocess.TimeoutExpired):
+                if self._popen:
+                    kill_family(self._popen)
+        return printed.decode(errors="replace")
 
-    def spawn(self, argv: Sequence[str], env: Mapping[str, str], folder: str) -> Process:
+
+class ForkServer(_Peer):
+    def __init__(self, wrapper: Sequence[str] = ()) -> None:
+        super().__init__({"sites": [str(site) for site in host_sites()]}, partial(_start_python, wrapper))
+
+    def fork(self, confinement: Confinement) -> "Supervisor":
+        """The request is F for a plain fork, A for one in new namespaces, and N if the network's is among them."""
+        request = b"F" if not confinement.root else b"N" if confinement.own_network else b"A"
+
+        def start(control: int, errors: int) -> None:
+            with suppress(OSError):
+                socket.send_fds(self._control, [request], [control, errors])
+
+        return Supervisor(confinement._asdict(), start)
+
+
+class Supervisor(_Peer):
+    @classmethod
+    def started(cls, wrapper: Sequence[str], confinement: Confinement) -> "Supervisor":
+        return cls(confinement._asdict(), partial(_start_python, wrapper))
+
+    def spawn(self, argv: Sequence[str], env: Mapping[str, str], folder: str, code: str, *, service: bool) -> Process:
+        """With `code`, a fork of the supervisor runs that, as `argv` would. A `service` does not run as root."""
         reply, theirs = socket.socketpair()
         (stdin, feed), (out, stdout), (err, stderr) = os.pipe(), os.pipe(), os.pipe()
         reply.settimeout(10)
@@ -121,7 +155,7 @@ class Supervisor:
             finally:
                 for descriptor in (theirs.detach(), stdin, stdout, stderr):
                     os.close(descriptor)
-            _send(reply, (list(argv), dict(env), folder, _compiled(argv[-1]) if FORKED in argv[1:2] else None))
+            _send(reply, (list(argv), dict(env), folder, code and _compiled(code), service))
         return _Supervised(reply, feed, out, err)
 
     def listen(self) -> socket.socket:
@@ -132,23 +166,6 @@ class Supervisor:
             listener = socket.socket(fileno=socket.recv_fds(reply, 1, 1)[1][0])
         listener.set_inheritable(False)
         return listener
-
-    def end(self) -> str:
-        """End everything that it started. Returns what it printed."""
-        with suppress(OSError):
-            self._control.shutdown(socket.SHUT_RDWR)
-        self._control.close()
-        said = b""
-        with self._errors:
-            try:
-                while len(said) < MAX_OUTPUT and (chunk := self._errors.recv(1 << 16)):
-                    said += chunk
-                if self._popen:
-                    self._popen.wait(20)
-            except (OSError, subprocess.TimeoutExpired):
-                if self._popen:
-                    kill_family(self._popen)
-        return said.decode(errors="replace")
 
 
 class _Supervised:
@@ -183,7 +200,7 @@ class Unsupervised:
     def __init__(self) -> None:
         self._started: list[Process] = []
 
-    def spawn(self, argv: Sequence[str], env: Mapping[str, str], folder: str) -> Process:
+    def spawn(self, argv: Sequence[str], env: Mapping[str, str], folder: str, code: str, *, service: bool) -> Process:
         program = shutil.which(argv[0], path=env["PATH"])
         self._started.append(HostProcess([program, *argv[1:]] if program else ["cmd", "/c", "exit 127"], env, folder))
         return self._started[-1]

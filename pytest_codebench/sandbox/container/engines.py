@@ -5,18 +5,19 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import closing, suppress
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
-from ..core.errors import TrialError
-from ..core.process import Command, run_tool
-from ..core.storage import cache_folder, locked, scratch_folder
-from ..core.text import digest, shorten, without_login
-from ..tasks import tree as trees
-from ..tasks.model import Dockerfile
-from .base import Protection, Session, SessionSpec
-from .container_mounts import WORKSPACE
-from .container_session import ContainerSession, Launch, MountedSession
+from ...core.errors import TrialError
+from ...core.once import Once
+from ...core.process import Command, run_tool
+from ...core.storage import cache_lock, scratch_folder
+from ...core.text import digest, shorten, without_login
+from ...tasks import tree as trees
+from ...tasks.model import Dockerfile
+from ..base import Protection, Session, SessionSpec
+from .mounts import WORKSPACE
+from .session import ContainerSession, Launch, MountedSession
 
 DEFAULT_IMAGE = "python:3.12-slim"
 
@@ -34,9 +35,12 @@ class Docker:
 
     def __init__(self) -> None:
         self._images: dict[str, _Image] = {}
+        self._answers = Once()
 
-    @cached_property
-    def _rootless(self) -> bool:
+    def _is_rootless(self) -> bool:
+        return self._answers.get("rootless", self._ask_if_rootless)
+
+    def _ask_if_rootless(self) -> bool:
         about = run_tool([self.name, "info", "--format={{json .}}"], seconds=60)
         if errors := re.search(rb'"ServerErrors":\["([^"]*)', about):  # Older clients still exit with 0.
             raise TrialError("runner", errors[1].decode(errors="replace"))
@@ -45,29 +49,34 @@ class Docker:
     @property
     def stops(self) -> frozenset[Protection]:
         """A rootless engine may have no control groups, and then ignores limits."""
-        limits: list[Protection] = [] if self._rootless else ["resources"]
+        limits: list[Protection] = [] if self._is_rootless() else ["resources"]
         return frozenset({"writes", "reads", "metadata", "network", "sockets", "signals", "processes", *limits})
 
     def problem(self) -> str | None:
         try:
-            self._rootless  # noqa: B018
+            self._is_rootless()
         except TrialError as error:
             return shorten(" ".join(str(error).split()), 300)
         return None
 
     def open(self, spec: SessionSpec) -> Session:
-        image = _Image(spec.saved, "") if spec.saved else self._image(spec)
+        image = self._image(spec)
         if not spec.workdir:
             return MountedSession(self._launch(image, WORKSPACE, spec), spec)
         root = spec.workdir if spec.workdir != "." else image.workdir
         return ContainerSession(self._launch(image, f"/{root.strip('/')}", spec), spec)
 
+    def identify(self, spec: SessionSpec) -> str:
+        return self._image(spec).id
+
     def _launch(self, image: _Image, root: str, spec: SessionSpec) -> Launch:
         # In a rootless container, root is the user.
-        owner = "0:0" if self._rootless or not hasattr(os, "getuid") else f"{os.getuid()}:{os.getgid()}"
+        owner = "0:0" if self._is_rootless() or not hasattr(os, "getuid") else f"{os.getuid()}:{os.getgid()}"
         return Launch(self.name, self._options, image.id, root, owner, lambda: self._named(None, spec).id)
 
     def _image(self, spec: SessionSpec) -> _Image:
+        if spec.saved:
+            return self._inspect(spec.saved)
         base = self._built(spec.image, spec) if isinstance(spec.image, Dockerfile) else self._named(spec.image, spec)
         if not spec.requirements:
             return base
@@ -98,7 +107,7 @@ class Docker:
 
     def _once(self, name: str, make: Callable[[], object]) -> _Image:
         """However many threads and workers ask for an image that is not there, one of them makes it."""
-        with locked(cache_folder("images") / f"{digest([self.name, name])}.lock"):
+        with cache_lock(f"image-{digest([self.name, name])}"):
             if name not in self._images:
                 with suppress(TrialError):
                     self._images[name] = self._inspect(name)

@@ -1,4 +1,5 @@
-"""The first process of a session: starts its commands, and ends them all when the control socket closes.
+"""The fork server, and the first process of each session: that starts the session's commands, and ends them all when
+its control socket closes.
 
 The socket closes however pytest ends, SIGKILL included. This file is run as text by a bare interpreter, so it imports
 nothing of ours, and uses `_socket` and `_signal` because their wrappers would double the start-up time.
@@ -16,6 +17,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
+    from typing import Any
 
     from . import confinement
 
@@ -32,8 +34,17 @@ def receive(descriptor: int) -> bytes:
     return exactly(int.from_bytes(exactly(4)))
 
 
-def start(request: bytes, pipes: list[int]) -> int:
-    argv, env, folder, code = marshal.loads(request)
+def receive_descriptors(control: _socket.socket) -> tuple[bytes, list[int]]:
+    """One byte that says what is wanted, and the descriptors for it. Nothing once the other side has hung up."""
+    kind, extra, _, _ = control.recvmsg(1, _socket.CMSG_SPACE(16))
+    descriptors = list(memoryview(extra[0][2]).cast("i")) if kind else []
+    for descriptor in descriptors:
+        os.set_inheritable(descriptor, False)
+    return kind, descriptors
+
+
+def start(request: bytes, pipes: list[int], landlocked: bool) -> int:
+    argv, env, folder, code, service = marshal.loads(request)
     if pid := os.fork():
         return pid
     try:
@@ -42,6 +53,10 @@ def start(request: bytes, pipes: list[int]) -> int:
         for number, pipe in enumerate(pipes):
             os.dup2(pipe, number)
         os.chdir(folder)
+        if service and os.getuid() == 0 and sys.platform == "linux":
+            confinement.become_nobody()
+        elif landlocked:
+            confinement.drop_capabilities()  # Root would keep its powers over all that Landlock does not cover.
         if code and sys.platform == "linux":
             become_python(argv[0], env, code)
         for number in (_signal.SIGPIPE, _signal.SIGXFSZ):  # Python ignores these, and that would be inherited.
@@ -52,16 +67,10 @@ def start(request: bytes, pipes: list[int]) -> int:
         os._exit(127 if isinstance(error, FileNotFoundError) else 126)
 
 
-def keep_only_streams() -> None:
-    """In a fork of a server, let go of all that is the server's."""
-    _signal.set_wakeup_fd(-1)
-    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
-    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
-
-
 def become_python(executable: str, env: dict[str, str], code: "CodeType") -> None:
     """Be what an exec of the session's Python would be: with none of our descriptors, handlers or modules."""
-    keep_only_streams()
+    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
     _signal.signal(_signal.SIGINT, _signal.default_int_handler)
     loaded = list(sys.modules)
     # Held on to, since freeing them would copy most of the pages that we share with the server.
@@ -87,11 +96,11 @@ def kill(pid: int) -> None:
             pass
 
 
-class Server:
+class Supervisor:
     """Each request brings its own socket, on which the exit code goes back. Hanging that up kills the command."""
 
-    def __init__(self, control: _socket.socket) -> None:
-        self.control = control
+    def __init__(self, control: _socket.socket, landlocked: bool) -> None:
+        self.control, self.landlocked = control, landlocked
         self.replies: dict[int, int] = {}  # by process id
         self.started: list[int] = []
         self.poll = select.poll()
@@ -117,18 +126,18 @@ class Server:
         if sys.platform != "linux":  # Process groups are all that we can follow there.
             for pid in self.started:
                 kill(pid)
+        elif os.getpid() == 1:  # Our exit would end the others too, but only after our sockets have closed.
+            end_descendants()
 
     def accept(self) -> bool:
-        kind, extra, _, _ = self.control.recvmsg(1, _socket.CMSG_SPACE(16))
+        kind, descriptors = receive_descriptors(self.control)
         if not kind:
             return False
-        reply, *pipes = descriptors = list(memoryview(extra[0][2]).cast("i"))
-        for descriptor in descriptors:
-            os.set_inheritable(descriptor, False)
+        reply, *pipes = descriptors
         if kind == b"L":
             send_listener(_socket.socket(fileno=reply))
             return True
-        pid = fork_session(*pipes) if kind == b"F" else start(receive(reply), pipes)
+        pid = start(receive(reply), pipes, self.landlocked)
         self.started.append(pid)
         self.replies[pid] = reply
         self.poll.register(reply, select.POLLIN)
@@ -166,19 +175,6 @@ def send_listener(reply: _socket.socket) -> None:
     reply.close()
 
 
-def fork_session(control: int) -> int:
-    """What a template does in place of starting a command. Only the fork reads the session's settings."""
-    if pid := confinement.fork_apart():
-        return pid
-    try:
-        os.dup2(1, 2)
-        os.dup2(control, 0)
-        keep_only_streams()
-        main(0)
-    finally:
-        os._exit(1)
-
-
 def children() -> list[int]:
     found = []
     for name in filter(str.isdigit, os.listdir("/proc")):
@@ -191,52 +187,87 @@ def children() -> list[int]:
     return found
 
 
+def end_descendants() -> None:
+    """Return when all are gone. Every orphan comes to us, so that is when we have no child left."""
+    try:
+        while True:
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+            doomed = [-1] if os.getpid() == 1 else children()  # -1 is every other process of our namespace.
+            for pid in doomed:
+                kill(pid)
+            os.waitpid(-1, 0 if doomed else os.WNOHANG)
+    except ChildProcessError:
+        pass
+
+
 def guard(control: _socket.socket) -> None:
     """Without a PID namespace, stay outside as the parent that every orphan comes to. Returns in the child."""
     confinement.call("prctl", confinement.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     gone, alive = os.pipe()
-    if not (server := os.fork()):
+    if not (supervisor := os.fork()):
         return
     os.close(alive)
     poll = select.poll()
     poll.register(control.fileno(), select.POLLRDHUP)
     poll.register(gone, select.POLLIN)
     poll.poll()
-    doomed = [server]
+    kill(supervisor)
+    os.waitpid(supervisor, 0)
+    end_descendants()
+    os._exit(0)
+
+
+def supervise(control: _socket.socket, settings: "dict[str, Any]") -> None:
+    if sys.platform == "linux" and os.getpid() != 1:
+        guard(control)
+    largest, hard = settings["largest_file"], resource.getrlimit(resource.RLIMIT_FSIZE)[1]
+    largest = largest if hard < 0 else min(largest, hard)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (largest, largest))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if settings["namespaces"]:
+        confinement.enter_namespaces(settings["namespaces"], settings["shared_memory"])
+    if settings["own_network"]:
+        confinement.start_loopback()
+    if settings["root"]:
+        confinement.enter_root(settings["root"])
+    if settings["landlock"]:
+        confinement.enter_landlock(*settings["landlock"])
+    supervisor = Supervisor(control, bool(settings["landlock"]))
+    control.send(b"R")
+    supervisor.serve()
+
+
+def fork_supervisor(server: _socket.socket, request: bytes, control: int, errors: int) -> None:
+    """Only the fork reads the session's settings, so no session finds another's in its memory."""
+    if os.fork() if request == b"F" else confinement.fork_apart(own_network=request == b"N"):
+        return
     try:
-        while True:
-            for pid in doomed:
-                kill(pid)
-            os.waitpid(-1, 0 if doomed else os.WNOHANG)
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
-            doomed = children()
-    except ChildProcessError:
+        server.close()
+        os.dup2(errors, 2)
+        os.setsid()
+        _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+        supervise(_socket.socket(fileno=control), marshal.loads(receive(control)))
+    except BaseException as error:
+        os.write(2, f"{error}\n".encode(errors="replace"))
+    finally:
         os._exit(0)
 
 
-def make_files(folder: str, files: list[tuple[str, str, bytes, int]]) -> None:
-    """Unless an earlier supervisor of this session has."""
-    if os.path.lexists(folder):
-        return
-    for parent in sorted({"", *(path if kind == "dir" else path.rpartition("/")[0] for path, kind, *_ in files)}):
-        os.makedirs(f"{folder}/{parent}")
-    for path, kind, data, mode in files:
-        if kind == "link":
-            os.symlink(data, f"{folder}/{path}")
-        elif kind == "file":
-            file = os.open(f"{folder}/{path}", os.O_WRONLY | os.O_CREAT)
-            while data:
-                data = data[os.write(file, data) :]
-            os.fchmod(file, mode)
-            os.close(file)
-
-
-def warm_up(sites: list[str]) -> None:
-    """The first use of ctypes, of the compiler and of a folder of packages is slow, so have it before the forks."""
+def serve_forks(server: _socket.socket, sites: list[str]) -> None:
+    # The first use of ctypes, of the compiler and of a folder of packages is slow, so have it before the forks.
     confinement.call("getpid")
     compile("", "", "exec")
-    sys.meta_path[-1].find_spec("sitecustomize", [*sys.path, *sites])  # Only lists them.
+    sys.meta_path[-1].find_spec("sitecustomize", [*sys.path, *sites])
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
+    server.send(b"R")
+    while True:
+        request, descriptors = receive_descriptors(server)
+        if not request:
+            return
+        fork_supervisor(server, request, *descriptors)
+        for descriptor in descriptors:
+            os.close(descriptor)
 
 
 def main(descriptor: int) -> None:
@@ -244,25 +275,10 @@ def main(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     settings = marshal.loads(receive(descriptor))
-    if settings["template"]:
-        warm_up(settings["sites"])
-    if sys.platform == "linux" and os.getpid() != 1:
-        guard(control)
-    if largest := settings["largest_file"]:
-        hard = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
-        resource.setrlimit(resource.RLIMIT_FSIZE, (largest if hard < 0 else min(largest, hard),) * 2)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if settings["own_root"]:
-        confinement.leave_template(*settings["own_root"])
-    if settings["own_network"]:
-        confinement.leave_network()
-    if settings["landlock"]:
-        confinement.enter_landlock(*settings["landlock"])
-    for folder, files in settings["folders"]:
-        make_files(folder, files)
-    server = Server(control)
-    control.send(b"R")
-    server.serve()
+    if "sites" in settings:
+        serve_forks(control, settings["sites"])
+    else:
+        supervise(control, settings)
     os._exit(0)
 
 

@@ -1,0 +1,1 @@
+"""Sandboxes that run an image, through docker or podman."""
