@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -15,17 +16,21 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 EXIT_CODES = {"pass": 0, "fail": 1, "insufficient": 3, "error": 4, "skipped": 3}
 
+PATH = click.Path(path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+COUNT = click.IntRange(1)
+POSITIVE = click.FloatRange(0, min_open=True)
 
-def json_option(command: F) -> F:
-    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def bench_options(command: F) -> F:
-    positive = click.FloatRange(0, min_open=True)
-    command = click.option("--time-factor", type=positive, default=1.0, help="Scale every deadline.")(command)
-    return click.option("--sandbox", default="auto", help="auto, bubblewrap, landlock, docker, podman or local.")(
-        command
-    )
+    sandbox = click.option("--sandbox", default="auto", help="auto, bubblewrap, landlock, docker, podman or local.")
+    time_factor = click.option("--time-factor", type=POSITIVE, default=1.0, help="Scale every deadline.")
+    return sandbox(time_factor(command))
 
 
 def print_json(value: Any) -> None:

@@ -23,15 +23,12 @@ from ..tasks.model import Task
 from ..tasks.suite import LoadedTask, Suite
 from ..trial import run_trial
 from ..verify.build import build_verifier
-from ._common import EXIT_CODES, F, bench_options, json_option, print_json
+from ._common import EXISTING_FOLDER, EXIT_CODES, FOLDER, F, bench_options, json_option, print_json
 
 
 def repository_options(command: F) -> F:
-    folder = click.Path(file_okay=False, path_type=Path)
     options: list[Callable[[F], F]] = [
-        click.option(
-            "--repo", type=click.Path(exists=True, file_okay=False, path_type=Path), default=".", help="The repository."
-        ),
+        click.option("--repo", type=EXISTING_FOLDER, default=".", help="The repository."),
         click.option("--pytest", multiple=True, metavar="PATH", help="Tests to run with pytest. Repeatable."),
         click.option("--node", multiple=True, metavar="PATH", help="Tests to run with node --test. Repeatable."),
         click.option(
@@ -42,7 +39,7 @@ def repository_options(command: F) -> F:
             help="Must fail before and pass after. Repeatable.",
         ),
         click.option(
-            "--run-dir", type=folder, help="Where the evidence goes. Default: in the cache, outside the checkout."
+            "--run-dir", type=FOLDER, help="Where the evidence goes. Default: in the cache, outside the checkout."
         ),
     ]
     for option in reversed([*options, bench_options, json_option]):

@@ -9,12 +9,12 @@ from ..reports import markdown
 from ..reports.files import add_to_step_summary
 from ..runs.folder import load_run
 from ..runs.gates import Gates
-from ._common import json_option
+from ._common import PATH, json_option
 
 
 @click.command("compare")
-@click.argument("baseline", type=click.Path(path_type=Path))
-@click.argument("candidate", type=click.Path(path_type=Path))
+@click.argument("baseline", type=PATH)
+@click.argument("candidate", type=PATH)
 @click.option("--max-regressions", type=int, help="How many tasks may be lost. Default: 0 in small suites, else any.")
 @json_option
 def command(baseline: Path, candidate: Path, max_regressions: int | None, as_json: bool) -> None:

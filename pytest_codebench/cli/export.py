@@ -9,14 +9,14 @@ from ..reports import dashboard
 from ..runs import words
 from ..runs.bundle import UNSIGNED, export, subject_of
 from ..runs.folder import load_run
-from ._common import json_option, print_json
+from ._common import EXISTING_FILE, FILE, PATH, json_option, print_json
 
 
 @click.command("export")
-@click.argument("run", type=click.Path(path_type=Path))
-@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The ZIP file to write.")
+@click.argument("run", type=PATH)
+@click.option("--output", type=FILE, required=True, help="The ZIP file to write.")
 @click.option("--commit", help="Bind the bundle to this commit hash.")
-@click.option("--patch", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Bind it to this patch.")
+@click.option("--patch", type=EXISTING_FILE, help="Bind it to this patch.")
 @json_option
 def command(run: Path, output: Path, commit: str | None, patch: Path | None, as_json: bool) -> None:
     """Pack a run's evidence, without keys or local paths, for `codebench gate` to check anywhere."""

@@ -11,15 +11,15 @@ from ..runs import words
 from ..runs.bundle import UNSIGNED, Refused, open_bundle, subject_of
 from ..runs.folder import load_run
 from ..runs.gates import GateResult, Gates
-from ._common import EXIT_CODES, json_option, print_json
+from ._common import EXISTING_FILE, EXIT_CODES, PATH, json_option, print_json
 
 
 @click.command("gate")
-@click.argument("bundle", type=click.Path(path_type=Path))
+@click.argument("bundle", type=PATH)
 @click.option("--commit", help="Refuse a bundle that is not bound to this commit hash.")
-@click.option("--patch", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Likewise, to this patch.")
+@click.option("--patch", type=EXISTING_FILE, help="Likewise, to this patch.")
 @click.option("--fail-under", type=float, help="The lowest score or pass rate that passes, from 0 to 1.")
-@click.option("--baseline", type=click.Path(path_type=Path), help="A run or results.jsonl not to be worse than.")
+@click.option("--baseline", type=PATH, help="A run or results.jsonl not to be worse than.")
 @click.option("--max-regressions", type=int, help="How many of the baseline's tasks may be lost.")
 @json_option
 def command(

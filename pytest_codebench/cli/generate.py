@@ -7,14 +7,14 @@ from pathlib import Path
 import click
 
 from ..authoring.generate import MAX_COUNT, PROFILES, generate
-from ._common import json_option, print_json
+from ._common import PATH, json_option, print_json
 
 
 @click.command("generate")
 @click.option("--profile", type=click.Choice(list(PROFILES)), default="standard", show_default=True, help="Which mix.")
 @click.option("--count", type=int, help=f"How many tasks, up to {MAX_COUNT}. The default depends on the profile.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same bytes.")
-@click.option("--output", type=click.Path(path_type=Path), required=True, help="A new or empty folder.")
+@click.option("--output", type=PATH, required=True, help="A new or empty folder.")
 @json_option
 def command(profile: str, count: int | None, seed: int, output: Path, as_json: bool) -> None:
     """Write a suite of new tasks whose right answers are computed."""

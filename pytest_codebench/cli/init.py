@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 
 from ..tasks.schema import SCHEMA_FILE
-from ._common import json_option, print_json
+from ._common import FOLDER, json_option, print_json
 
 _STARTER = Path(__file__).parents[1] / "authoring" / "starter"
 
 
 @click.command()
-@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default=".")
+@click.argument("folder", type=FOLDER, default=".")
 @json_option
 def command(folder: Path, as_json: bool) -> None:
     """Write a codebench.toml and a working example task. Files that exist are left as they are."""

@@ -7,12 +7,12 @@ import click
 from ..reports.files import write_reports
 from ..runs.folder import load_run
 from ..runs.merge import merge
-from ._common import json_option, run_text
+from ._common import FOLDER, PATH, json_option, run_text
 
 
 @click.command("merge")
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="The new run folder.")
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=PATH)
+@click.option("--output", type=FOLDER, required=True, help="The new run folder.")
 @json_option
 def command(runs: tuple[Path, ...], output: Path, as_json: bool) -> None:
     """Join the shards of a run. Gaps, duplicates and unlike runs are refused."""

@@ -16,18 +16,17 @@ from ..core.registry import Registry
 from ..core.text import printable
 from ..providers.budget import Budget
 from ..providers.conversation import ask
-from ._common import bench_options, json_option, print_json
+from ._common import COUNT, PATH, bench_options, json_option, print_json
 
 _MODELS = ("openai", "anthropic", "ollama")
-_COUNT = click.IntRange(min=1)
 
 
 @click.command("mine")
 @click.argument("repository", metavar="REPO")
-@click.option("--output", type=click.Path(path_type=Path), required=True, help="A new folder, or one mined before.")
+@click.option("--output", type=PATH, required=True, help="A new folder, or one mined before.")
 @click.option("--from", "sources", type=click.Choice(SOURCES), multiple=True, help="Repeatable. Default: all.")
-@click.option("--limit", type=_COUNT, default=Request.limit, show_default=True, help="How many tasks at most.")
-@click.option("--commits", type=_COUNT, default=Request.commits, show_default=True, help="How far back to look.")
+@click.option("--limit", type=COUNT, default=Request.limit, show_default=True, help="How many tasks at most.")
+@click.option("--commits", type=COUNT, default=Request.commits, show_default=True, help="How far back to look.")
 @click.option("--rev", help="The newest commit to use. Default: HEAD.")
 @click.option("--test-command", help="Any runner, with {junit} for its report's path and {tests} for the test files.")
 @click.option("--build-command", help="What checks the patch of the maintainability question.")

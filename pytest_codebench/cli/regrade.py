@@ -17,15 +17,13 @@ from ..reports.files import write_reports
 from ..runs.folder import Run, append_records, create_run, load_run, new_run_name, save_info
 from ..runs.summary import summarize
 from ..tasks.suite import Suite, load_suite, locate
-from ._common import bench_options, json_option, print_json, run_text
+from ._common import EXISTING_FOLDER, FOLDER, bench_options, json_option, print_json, run_text
 
 
 @click.command()
-@click.argument("run_folder", metavar="RUN", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("run_folder", metavar="RUN", type=EXISTING_FOLDER)
 @click.option("--suite", "moved", multiple=True, metavar="PATH", help="Where a suite of the run is now. Repeatable.")
-@click.option(
-    "--output", type=click.Path(file_okay=False, path_type=Path), help="The new run folder. Default: beside RUN."
-)
+@click.option("--output", type=FOLDER, help="The new run folder. Default: beside RUN.")
 @bench_options
 @json_option
 def command(

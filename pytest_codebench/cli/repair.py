@@ -17,33 +17,23 @@ from ..runs.work import load_work
 from ..tasks.model import Source
 from ..tasks.reading import data_kind, read_rows, read_text
 from ..tasks.sources import starting_files
+from ._common import COUNT, EXISTING_FILE, FILE, POSITIVE
 from ._repository import checks_for, conclude, repository_options, run_folder, run_once
-
-_COUNT = click.IntRange(1)
 
 
 @click.command()
-@click.option(
-    "--task-file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    required=True,
-    help="What is wrong, in words.",
-)
+@click.option("--task-file", type=EXISTING_FILE, required=True, help="What is wrong, in words.")
 @click.option("--agent", required=True, metavar="NAME[@MODEL]")
 @click.option("--model")
 @click.option("--base-url", metavar="URL")
 @click.option("--agent-option", multiple=True, metavar="KEY=VALUE")
 @click.option(
-    "--rounds", type=_COUNT, default=3, show_default=True, help="After a failure, the agent sees it and goes on."
+    "--rounds", type=COUNT, default=3, show_default=True, help="After a failure, the agent sees it and goes on."
 )
 @click.option("--base", metavar="REV", help="Start from this commit. Default: the files as they are now.")
-@click.option(
-    "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The patch. Default: repair.patch in the run folder.",
-)
-@click.option("--max-turns", type=_COUNT)
-@click.option("--agent-timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS")
+@click.option("--output", type=FILE, help="The patch. Default: repair.patch in the run folder.")
+@click.option("--max-turns", type=COUNT)
+@click.option("--agent-timeout", type=POSITIVE, metavar="SECONDS")
 @click.option("--max-cost", type=click.FloatRange(0), metavar="USD")
 @repository_options
 def command(**given: Any) -> None:

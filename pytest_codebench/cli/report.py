@@ -9,7 +9,7 @@ from ..reports import dashboard, exports, markdown, sheet
 from ..runs.folder import Run, load_run
 from ..runs.merge import side_by_side
 from ..runs.summary import summarize
-from ._common import run_text
+from ._common import FILE, PATH, run_text
 
 _FORMATS: dict[str, Callable[[Run], str]] = {
     "json": lambda run: summarize(run).model_dump_json(indent=1),
@@ -21,10 +21,10 @@ _FORMATS: dict[str, Callable[[Run], str]] = {
 
 
 @click.command("report")
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=PATH)
 @click.option("--format", "form", type=click.Choice(["text", *_FORMATS]), default="text", show_default=True)
 @click.option("--json", "as_json", is_flag=True, help="The same as --format=json.")
-@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
+@click.option("--output", type=FILE, help="Write to this file.")
 @click.option("-v", "--verbose", is_flag=True, help="In text, list every trial and missed test.")
 def command(runs: tuple[Path, ...], form: str, as_json: bool, output: Path | None, verbose: bool) -> None:
     """Report on run folders or results.jsonl files. Several are shown side by side."""

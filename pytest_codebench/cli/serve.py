@@ -13,6 +13,7 @@ from ..core.errors import UsageError
 from ..core.registry import Registry
 from ..tasks.shipped import shipped_suites
 from ..tasks.suite import load_suite, locate
+from ._common import COUNT, FOLDER
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -26,16 +27,8 @@ from ..tasks.suite import load_suite, locate
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="On 127.0.0.1. 0 takes a free one."
 )
-@click.option(
-    "--max-runs", type=click.IntRange(1), default=2, show_default=True, help="How many runs may go on at once."
-)
-@click.option(
-    "--runs",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=".codebench/runs",
-    show_default=True,
-    help="Where run folders are.",
-)
+@click.option("--max-runs", type=COUNT, default=2, show_default=True, help="How many runs may go on at once.")
+@click.option("--runs", type=FOLDER, default=".codebench/runs", show_default=True, help="Where run folders are.")
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="--agent=NAME [PYTEST OPTIONS]")
 def command(names: tuple[str, ...], port: int, max_runs: int, runs: Path, arguments: tuple[str, ...]) -> None:
     """Serve an HTTP API that runs benchmarks. All other options go to each run's pytest.
