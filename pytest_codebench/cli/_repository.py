@@ -3,7 +3,7 @@
 import hashlib
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -77,24 +77,21 @@ def conclude(record: Record, folder: Path, commit: str, patch: bytes, as_json: b
     if as_json:
         print_json({**record.model_dump(mode="json"), **subject, **more, "run": str(folder)})
     else:
-        click.echo(
-            printable(
-                "\n".join(
-                    [
-                        *_lines(record),
-                        *(f"{k.partition('_')[0].capitalize()}: {v}" for k, v in more.items() if v),
-                        f"Evidence: {folder}",
-                    ]
-                )
-            )
-        )
+        click.echo(printable("\n".join(_lines(record, more.get("patch_file"), folder))))
     sys.exit(EXIT_CODES[record.verdict])
 
 
-def _lines(record: Record) -> list[str]:
-    lines = [f"Verdict: {record.verdict}" + (f" ({record.reason})" if record.reason else "")]
-    lines += [f"Tests: {record.tests.passed}/{record.tests.total}"] if record.tests.total else []
-    lines += [f"Round: {record.round}"] if record.limits.get("rounds", 1) != 1 else []
+def _lines(record: Record, patch_file: str | None, folder: Path) -> Iterator[str]:
+    yield f"Verdict: {record.verdict} ({record.reason})" if record.reason else f"Verdict: {record.verdict}"
+    if record.tests.total:
+        yield f"Tests: {record.tests.passed}/{record.tests.total}"
+    if record.limits.get("rounds", 1) != 1:
+        yield f"Round: {record.round}"
     for name, tests in record.changes.items():
-        lines += [f"{name.replace('_', ' ').capitalize()} ({len(tests)}):", *(f"  {test}" for test in tests[:50])]
-    return [*lines, *filter(None, [record.detail])]
+        yield f"{name.replace('_', ' ').capitalize()} ({len(tests)}):"
+        yield from (f"  {test}" for test in tests[:50])
+    if record.detail:
+        yield record.detail
+    if patch_file:
+        yield f"Patch: {patch_file}"
+    yield f"Evidence: {folder}"

@@ -47,6 +47,9 @@ def command(
     if as_json:
         print_json({**result.model_dump(mode="json"), "subject": subject, "signed": False})
     else:
-        about = (words.line(f"Bound to {name} {value}") for name, value in subject.items())
-        click.echo("\n".join([*about, *result.lines, *[UNSIGNED] * result.passed]))
+        for name, value in subject.items():
+            click.echo(words.line(f"Bound to {name} {value}"))
+        click.echo("\n".join(result.lines))
+        if result.passed:
+            click.echo(UNSIGNED)
     sys.exit(EXIT_CODES[result.verdict])

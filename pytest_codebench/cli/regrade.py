@@ -35,11 +35,8 @@ def command(
     """
     run = load_run(run_folder.absolute())
     output = (output or run.path.with_name(f"{run.path.name}-regraded-{new_run_name()[-4:]}")).absolute()
-    bench = Bench(
-        sandbox_name=sandbox,
-        harmless=all(each.sandbox == "local" for each in run.records),
-        settings=Settings(time_factor=time_factor),
-    )
+    harmless = all(record.sandbox == "local" for record in run.records)
+    bench = Bench(sandbox_name=sandbox, harmless=harmless, settings=Settings(time_factor=time_factor))
     bench.hidden += (run.path, output)
     click.echo(f"sandbox: {bench.sandbox.name}", err=True)
     regrading = Regrading(run, _suites(run, moved, bench), bench, output)
@@ -77,23 +74,17 @@ def _suites(run: Run, moved: tuple[str, ...], bench: Bench) -> dict[str, Suite]:
 
 
 def _show(old: Run, new: Run, as_json: bool) -> None:
-    before = {record.key: record for record in old.records}
-    pairs = [(before[each.key], each) for each in new.records]
-    changed = [
-        {
-            **now.key._asdict(),
-            "before": then.verdict,
-            "after": now.verdict,
-            "score_before": then.score,
-            "score_after": now.score,
-        }
-        for then, now in pairs
-        if (then.verdict, then.score) != (now.verdict, now.score)
-    ]
+    earlier = {record.key: record for record in old.records}
+    changed = []
+    for now in new.records:
+        then = earlier[now.key]
+        if (then.verdict, then.score) != (now.verdict, now.score):
+            verdicts = {"before": then.verdict, "after": now.verdict}
+            changed.append({**now.key._asdict(), **verdicts, "score_before": then.score, "score_after": now.score})
     if as_json:
         print_json({**summarize(new).model_dump(mode="json"), "run": str(new.path), "changed": changed})
         return
     click.echo(run_text(new))
     for each in changed:
         click.echo(printable("changed: {suite}/{task} ({agent}): {before} -> {after}".format(**each)))
-    click.echo(f"{len(changed)} of {len(pairs)} results changed. Results: {new.path}")
+    click.echo(f"{len(changed)} of {len(new.records)} results changed. Results: {new.path}")

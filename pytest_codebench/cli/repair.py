@@ -41,26 +41,26 @@ def command(**given: Any) -> None:
 
     Exits as `verify` does. The patch of work that did not pass is written too, for you to look at.
     """
-    said = SimpleNamespace(**given)
-    repository, folder = find_repository(said.repo), run_folder(said.run_dir)
-    commit = find_commit(repository, said.base or "HEAD")
-    checks = checks_for(repository, pytest=said.pytest, node=said.node, target_tests=said.target_tests)
+    options = SimpleNamespace(**given)
+    repository, folder = find_repository(options.repo), run_folder(options.run_dir)
+    commit = find_commit(repository, options.base or "HEAD")
+    checks = checks_for(repository, pytest=options.pytest, node=options.node, target_tests=options.target_tests)
     if not (checks.pytest or checks.node or checks.checks or checks.target_tests):
         raise UsageError(
             "nothing could show that a repair works: give --target-test or --pytest, or [verify] in codebench.toml"
         )
-    output = said.output or folder / "repair.patch"
-    if said.output and not output.parent.is_dir():
+    output = options.output or folder / "repair.patch"
+    if options.output and not output.parent.is_dir():
         raise UsageError(f"--output: the folder {output.parent} does not exist")
-    registry, budget = Registry(), Budget(Caps(cost=said.max_cost))
-    lineup = Lineup([said.agent], [said.model] if said.model else [], said.base_url, said.agent_option)
+    registry, budget = Registry(), Budget(Caps(cost=options.max_cost))
+    lineup = Lineup([options.agent], [options.model] if options.model else [], options.base_url, options.agent_option)
     contestant = checked(lineup.contestants(registry)[0], budget, registry)
-    settings = Settings(said.max_turns, None, said.agent_timeout, said.time_factor, said.rounds)
-    bench = Bench(registry, said.sandbox, contestant.traits.free, settings, budget, (repository, folder))
+    settings = Settings(options.max_turns, None, options.agent_timeout, options.time_factor, options.rounds)
+    bench = Bench(registry, options.sandbox, contestant.traits.free, settings, budget, (repository, folder))
     with scratch_folder() as copy:
-        clean = said.base or not git(repository, "status", "--porcelain")
+        clean = options.base or not git(repository, "status", "--porcelain")
         base = Source(git=str(repository), rev=commit) if clean else copy_checkout(repository, copy)
-        task = repository_task("repair", _prompt(said.task_file, checks.target_tests), base, checks)
+        task = repository_task("repair", _prompt(options.task_file, checks.target_tests), base, checks)
         record, patch = run_once("repair", repository, task, contestant, bench, folder), b""
         names = ["work.zip", *(f"round-{number}/work.zip" for number in range(record.round, 0, -1))]
         if work := next(filter(Path.exists, (folder / str(record.folder) / name for name in names)), None):
@@ -71,14 +71,8 @@ def command(**given: Any) -> None:
             click.echo(
                 "Warning: the patch has [redacted] where the work held the value of a secret variable.", err=True
             )
-    conclude(
-        record,
-        folder,
-        commit if clean else f"{commit}+changes",
-        patch,
-        said.as_json,
-        patch_file=str(output) if patch else None,
-    )
+    start = commit if clean else f"{commit}+changes"
+    conclude(record, folder, start, patch, options.as_json, patch_file=str(output) if patch else None)
 
 
 def _prompt(file: Path, targets: tuple[str, ...]) -> str:

@@ -16,7 +16,8 @@ _FORMATS: dict[str, Callable[[Run], str]] = {
     "csv": sheet.render,
     "markdown": markdown.render,
     "html": dashboard.render,
-    **exports.FORMATS,
+    "honest": exports.to_honest,
+    "swebench": exports.to_swebench,
 }
 
 

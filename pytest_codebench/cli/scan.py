@@ -10,6 +10,7 @@ from ..authoring.scan import Scan, as_json, opened, overview, representative, sc
 from ..authoring.scan.files import name_of
 from ..authoring.scan.graph import counted
 from ..core.text import printable
+from ..runs import words
 from ._common import print_json
 
 
@@ -24,29 +25,29 @@ def command(repository: str, json_wanted: bool) -> None:
         Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
     ):
         line = bar.add_task("Reading", total=None)
-        found = scan(folder, name_of(repository), lambda done, total: bar.update(line, completed=done, total=total))
+        scanned = scan(folder, name_of(repository), lambda done, total: bar.update(line, completed=done, total=total))
     if json_wanted:
-        print_json(as_json(found))
+        print_json(as_json(scanned))
     else:
-        click.echo(printable("\n".join(_lines(found))))
+        click.echo(printable("\n".join(_lines(scanned))))
 
 
-def _lines(found: Scan) -> Iterator[str]:
-    brief = overview(found)
-    at = f" at {found.commit[:10]}" if found.commit else ""
-    yield f"{found.name}{at}: {brief['files']:,} files, {brief['lines']:,} lines"
+def _lines(scanned: Scan) -> Iterator[str]:
+    brief = overview(scanned)
+    at = f" at {scanned.commit[:10]}" if scanned.commit else ""
+    yield f"{scanned.name}{at}: {brief['files']:,} files, {brief['lines']:,} lines"
     yield f"Languages     {_counts(brief['languages'])}"
     yield f"Roles         {_counts(brief['roles'])}"
-    yield f"Dependencies  {_counts(counted(edge.kind for edge in found.edges))}"
-    if files := representative(found):
+    yield f"Dependencies  {_counts(counted(edge.kind for edge in scanned.edges))}"
+    if files := representative(scanned):
         yield "\n  lines  used by  representative file"
-        yield from (f"{file.lines:7,}  {len(found.users[file.path]):7,}  {file.path}" for file in files)
+        yield from (f"{file.lines:7,}  {len(scanned.users[file.path]):7,}  {file.path}" for file in files)
     nodes, edges = brief["graph"]["nodes"], brief["graph"]["edges"]
     if edges:
         yield "\nWhat depends on what"
     for number, name in enumerate(nodes):
         if targets := [nodes[to] for start, to, _ in sorted(edges, key=lambda edge: -edge[2]) if start == number]:
-            yield f"  {name} -> {', '.join(targets[:4])}" + (f" and {len(targets) - 4} more" if targets[4:] else "")
+            yield f"  {name} -> {words.some(targets, 4)}"
 
 
 def _counts(counts: Mapping[str, int]) -> str:

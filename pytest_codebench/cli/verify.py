@@ -40,13 +40,10 @@ def command(
         raise UsageError(f"the patch is larger than the limit of {MAX_PATCH >> 20} MB")
     repository, folder = find_repository(repo), run_folder(run_dir)
     commit = find_commit(repository, base)
-    task = repository_task(
-        "patch", "Apply the patch.", Source(git=str(repository), rev=commit), checks_for(repository, **checks)
-    )
-    bench = Bench(
-        sandbox_name=sandbox, harmless=False, settings=Settings(time_factor=time_factor), hidden=(repository, folder)
-    )
-    record = run_once(
-        "verify", repository, task, Contestant(AgentSettings(name="patch"), PatchAgent(patch)), bench, folder
-    )
+    start = Source(git=str(repository), rev=commit)
+    task = repository_task("patch", "Apply the patch.", start, checks_for(repository, **checks))
+    settings = Settings(time_factor=time_factor)
+    bench = Bench(sandbox_name=sandbox, harmless=False, settings=settings, hidden=(repository, folder))
+    contestant = Contestant(AgentSettings(name="patch"), PatchAgent(patch))
+    record = run_once("verify", repository, task, contestant, bench, folder)
     conclude(record, folder, commit, patch, as_json)

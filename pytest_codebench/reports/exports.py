@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +76,3 @@ def _of_one_agent(run: Run) -> tuple[Planned, ...]:
 
 def _jsonl(rows: Iterable[dict[str, Any]]) -> str:
     return "".join(f"{json.dumps(row)}\n" for row in rows)
-
-
-FORMATS: dict[str, Callable[[Run], str]] = {"honest": to_honest, "swebench": to_swebench}
