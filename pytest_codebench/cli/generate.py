@@ -1,12 +1,12 @@
 """`codebench generate`: write a suite of tasks drawn from a seed."""
 
 import shlex
-from dataclasses import asdict
+from collections import Counter
 from pathlib import Path
 
 import click
 
-from ..authoring.generate import MAX_COUNT, PROFILES, generate
+from ..authoring.generate.suite import MAX_COUNT, PROFILES, generate
 from ._common import PATH, json_option, print_json
 
 
@@ -18,10 +18,13 @@ from ._common import PATH, json_option, print_json
 @json_option
 def command(profile: str, count: int | None, seed: int, output: Path, as_json: bool) -> None:
     """Write a suite of new tasks whose right answers are computed."""
-    made = generate(output, profile, count, seed)
+    tasks = generate(output, profile, count, seed)
+    categories = Counter(task["tags"][0] for task in tasks)
+    families = Counter(task["tags"][1] for task in tasks)
     if as_json:
-        print_json({"output": str(output), "profile": profile, "seed": seed} | asdict(made))
+        counts = {"tasks": len(tasks), "categories": categories, "families": families}
+        print_json({"output": str(output), "profile": profile, "seed": seed, **counts})
         return
-    click.echo(f"Wrote {made.tasks} tasks of {len(made.families)} families to {output}")
-    click.echo(", ".join(f"{name} {number}" for name, number in made.categories.items()))
+    click.echo(f"Wrote {len(tasks)} tasks of {len(families)} families to {output}")
+    click.echo(", ".join(f"{name} {number}" for name, number in categories.items()))
     click.echo(f"Run them with: pytest --agent=NAME --suite={shlex.quote(str(output))}")

@@ -12,9 +12,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from pytest_codebench.authoring.generate import MAX_COUNT, PROFILES, generate
 from pytest_codebench.authoring.generate.family import Category
-from pytest_codebench.authoring.generate.suite import Profile, draw_tasks
+from pytest_codebench.authoring.generate.suite import MAX_COUNT, PROFILES, Profile, draw_tasks, generate
 from pytest_codebench.cli.generate import command
 from pytest_codebench.core.errors import UsageError
 from pytest_codebench.tasks.shipped import SHIPPED

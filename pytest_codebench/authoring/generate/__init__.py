@@ -3,7 +3,3 @@
 A family is a function that draws values and computes the right answer from them, and an entry of the same name in
 its category's file under `templates/`, which words the task.
 """
-
-from .suite import MAX_COUNT, PROFILES, generate
-
-__all__ = ["MAX_COUNT", "PROFILES", "generate"]

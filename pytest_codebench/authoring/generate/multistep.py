@@ -1,5 +1,6 @@
 """Questions whose answer joins facts from several files."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -7,7 +8,7 @@ from .dice import Dice
 from .family import Category, Values, lines, listed
 
 
-def table(header: str, rows: list[tuple[object, ...]]) -> str:
+def table(header: str, rows: Iterable[tuple[object, ...]]) -> str:
     return lines([header, *(",".join(map(str, row)) for row in rows)])
 
 
@@ -22,8 +23,8 @@ def revenue(dice: Dice) -> Values:
         "line": line,
         "other": other,
         "refunded": listed(refunded),
-        "products": table("product,line,unit_price", list(catalogue)),
-        "orders": table("order,product,quantity", list(orders)),
+        "products": table("product,line,unit_price", catalogue),
+        "orders": table("order,product,quantity", orders),
         "right": sum(amount for order, amount in sales.items() if order not in refunded),
         "wrong": sum(sales.values()),
     }
@@ -65,8 +66,8 @@ def who_is_paged(dice: Dice) -> Values:
         "moved": moved,
         "heir": heir,
         "since": since,
-        "incidents": table("incident,service,week", list(incidents)),
-        "owners": table("service,team", list(owners.items())),
+        "incidents": table("incident,service,week", incidents),
+        "owners": table("service,team", owners.items()),
         "rota": table("team,week,pager", [(*key, pager) for key, pager in rota.items()]),
         "right": rota[owner, week],
         "wrong": rota[owners[service] if owner != owners[service] else heir, week],
@@ -91,7 +92,7 @@ def elapsed_time(dice: Dice) -> Values:
     offsets = dice.sample([-480, -210, 0, 60, 330, 345, 540], 2)
     starts = [datetime(2031, 3, 9) + timedelta(minutes=minutes) for minutes in sorted(dice.numbers(4, 0, 1400))]
     spans, asked = dice.numbers(4, 20, 900), dice.between(0, 3)
-    files = {"hosts.csv": table("host,minutes_ahead_of_utc", list(zip(hosts, offsets, strict=True)))}
+    files = {"hosts.csv": table("host,minutes_ahead_of_utc", zip(hosts, offsets, strict=True))}
     for host, offset, event, delays in zip(hosts, offsets, ["queued", "finished"], [[0] * 4, spans], strict=True):
         times = [start + timedelta(minutes=offset + delay) for start, delay in zip(starts, delays, strict=True)]
         entries = (f"{time.isoformat(' ', 'minutes')} {job} {event}" for time, job in zip(times, jobs, strict=True))

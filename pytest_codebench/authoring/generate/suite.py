@@ -1,8 +1,7 @@
 """Draws a profile's tasks and writes them as an ordinary suite."""
 
 import shutil
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,15 +26,6 @@ EVERYTHING = (*ON_FIXTURES[:2], *STANDALONE, *ON_FIXTURES[2:])
 class Profile:
     count: int
     categories: tuple[Category, ...]
-
-
-@dataclass(frozen=True)
-class Generated:
-    """How many tasks were written."""
-
-    tasks: int
-    categories: Mapping[str, int]
-    families: Mapping[str, int]
 
 
 PROFILES = {
@@ -71,7 +61,7 @@ def _new_task(category: Category, family: Family, dice: Dice, prompts: set[str])
     )
 
 
-def generate(output: Path, profile: str, count: int | None, seed: int) -> Generated:
+def generate(output: Path, profile: str, count: int | None, seed: int) -> list[Values]:
     """All tasks are drawn before the first write, and a failed write is undone, so no half of a suite is left."""
     count = PROFILES[profile].count if count is None else count
     try:
@@ -82,7 +72,7 @@ def generate(output: Path, profile: str, count: int | None, seed: int) -> Genera
         _write(output, files | _shared_files(b"".join(files.values())) | _suite_file(profile, count, seed))
     except OSError as error:
         raise UsageError(f"--output={output} cannot be written ({error.strerror}): name another folder.") from error
-    return Generated(count, *(dict(Counter(task["tags"][place] for task in tasks)) for place in (0, 1)))
+    return tasks
 
 
 def _suite_file(profile: str, count: int, seed: int) -> dict[str, bytes]:
