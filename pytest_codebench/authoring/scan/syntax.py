@@ -6,24 +6,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node, Query
 
 _GRAMMARS = {
-    "Python": "python.language",
-    "JavaScript": "javascript.language",
-    "TypeScript": "typescript.language_typescript",
-    "TSX": "typescript.language_tsx",
-    "ArkTS": "typescript.language_typescript",
-    "C": "c.language",
-    "C++": "cpp.language",
-    "Shell": "bash.language",
-    "JSON": "json.language",
-    "Markdown": "markdown.language",
-    "Inline": "markdown.inline_language",
+    "Python": ("python.language", ["python"]),
+    "JavaScript": ("javascript.language", ["javascript"]),
+    "TypeScript": ("typescript.language_typescript", ["javascript", "typescript"]),
+    "TSX": ("typescript.language_tsx", ["javascript", "typescript"]),
+    "ArkTS": ("typescript.language_typescript", ["javascript", "typescript"]),
+    "C": ("c.language", ["c"]),
+    "C++": ("cpp.language", ["c", "cpp"]),
+    "Shell": ("bash.language", ["shell"]),
+    "JSON": ("json.language", ["json"]),
+    "Markdown": ("markdown.language", ["links", "markdown"]),
+    "Inline": ("markdown.inline_language", ["links"]),
 }
+"""The function of a tree_sitter_* package that gives each grammar, and its files under `queries/`."""
 FAMILIES = {"TypeScript": "JavaScript", "ArkTS": "JavaScript", "C++": "C"}
 """Languages whose files import each other."""
 
@@ -31,37 +33,6 @@ FUNCTIONS = frozenset(
     {"function_definition", "function_declaration", "generator_function_declaration", "method_definition"}
     | {"arrow_function", "function_expression"}
 )
-
-_SCRIPT = """
-(import_statement source: (string) @import) (export_statement source: (string) @import)
-(call_expression function: [(import) (identifier)] @f arguments: (arguments . (string) @import)
-  (#any-of? @f "require" "import"))
-(import_specifier name: (identifier) @use) (shorthand_property_identifier_pattern) @use
-(function_declaration name: (_) @define) (class_declaration name: (_) @define)
-(export_statement (lexical_declaration (variable_declarator name: (identifier) @define)))
-(program (lexical_declaration (variable_declarator name: (identifier) @define value: (arrow_function))))
-"""
-_TYPED = """(import_require_clause source: (string) @import) (interface_declaration name: (_) @define)
-(type_alias_declaration name: (_) @define) (enum_declaration name: (_) @define)"""
-_C = """(preproc_include path: (_) @import) (call_expression function: (identifier) @use)
-(function_definition) @function"""
-_QUERIES = {
-    "Python": """[(import_statement) (import_from_statement)] @statement
-        (module [(function_definition name: (_) @define) (class_definition name: (_) @define)
-                 (decorated_definition (_ name: (_) @define))])""",
-    "JavaScript": _SCRIPT,
-    "TypeScript": _SCRIPT + _TYPED,
-    "TSX": _SCRIPT + _TYPED,
-    "ArkTS": _SCRIPT + _TYPED,
-    "C": _C,
-    "C++": _C + "(call_expression function: (qualified_identifier name: (identifier) @use))",
-    "Shell": """(command name: (_) @c . argument: (_) @import (#any-of? @c "source" "." "sh" "bash"))
-        ((command_name) @import (#match? @import "/")) (command_name (word) @use)
-        (function_definition name: (_) @define)""",
-    "JSON": """((string_content) @import (#match? @import "^[^ ]*[.][A-Za-z]"))""",
-    "Markdown": """(link_destination) @import ([(inline) (pipe_table_cell)] @inline (#match? @inline "][(]"))""",
-    "Inline": "(link_destination) @import",
-}
 
 
 @dataclass
@@ -82,7 +53,7 @@ def grammar_of(path: str, language: str) -> str | None:
 def _language(grammar: str) -> "Language":
     from tree_sitter import Language
 
-    module, function = _GRAMMARS[grammar].split(".")
+    module, function = _GRAMMARS[grammar][0].split(".")
     return Language(getattr(importlib.import_module(f"tree_sitter_{module}"), function)())
 
 
@@ -90,7 +61,8 @@ def _language(grammar: str) -> "Language":
 def _query(grammar: str) -> "Query":
     from tree_sitter import Query
 
-    return Query(_language(grammar), _QUERIES[grammar])
+    files = (Path(__file__).with_name("queries") / f"{name}.scm" for name in _GRAMMARS[grammar][1])
+    return Query(_language(grammar), "".join(file.read_text("utf-8") for file in files))
 
 
 def parse(data: bytes, grammar: str) -> "Node":
@@ -146,18 +118,18 @@ def parameter_names(function: "Node") -> Iterator[str]:
 def read(data: bytes, grammar: str) -> Facts:
     from tree_sitter import QueryCursor
 
-    found = QueryCursor(_query(grammar)).captures(parse(data, grammar))
+    captures = QueryCursor(_query(grammar)).captures(parse(data, grammar))
     facts = Facts(
-        imports=[text_of(node).strip("\"'`") for node in found.get("import", ())],
-        defines={text_of(node) for node in found.get("define", ())},
-        uses={text_of(node) for node in found.get("use", ())},
+        imports=[text_of(node).strip("\"'`") for node in captures.get("import", ())],
+        defines={text_of(node) for node in captures.get("define", ())},
+        uses={text_of(node) for node in captures.get("use", ())},
     )
-    for node in found.get("statement", ()):
+    for node in captures.get("statement", ()):
         _python_import(node, facts)
-    for node in found.get("function", ()):
+    for node in captures.get("function", ()):
         static = any(child.type == "storage_class_specifier" and child.text == b"static" for child in node.children)
         (facts.private if static else facts.defines).update(filter(None, [declared_name(node)]))
-    for node in found.get("inline", ()):
+    for node in captures.get("inline", ()):
         facts.imports += read(node.text or b"", "Inline").imports
     return facts
 

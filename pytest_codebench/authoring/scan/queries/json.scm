@@ -1,0 +1,1 @@
+((string_content) @import (#match? @import "^[^ ]*[.][A-Za-z]"))

@@ -1,0 +1,1 @@
+([(inline) (pipe_table_cell)] @inline (#match? @inline "][(]"))
