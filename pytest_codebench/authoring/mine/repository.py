@@ -14,7 +14,7 @@ from pathlib import Path
 from ...core.errors import TrialError, UsageError
 from ...core.process import run_tool
 from ...tasks.sources import PLAIN_GIT
-from ..scan.files import clone, existing_folder, is_url, list_files, mined_suites, regular
+from ..scan.files import clone, commit_of, existing_folder, is_url, list_files, mined_suites, regular
 
 _SAME_EVERYWHERE = {
     f"GIT_{who}_{what}": value
@@ -48,11 +48,11 @@ class Repository:
     def _clone(self, source: str, rev: str) -> str | None:
         if is_url(source):
             clone(source, self.store, "--bare")
-            if not (head := _resolve(rev, self.store)) and rev == "HEAD":
+            if not (head := commit_of(rev, self.store)) and rev == "HEAD":
                 raise UsageError("the repository has no commits")
             return head
         folder = existing_folder(source)
-        if head := _resolve(rev, folder):
+        if head := commit_of(rev, folder):
             asked = run_tool(["git", "rev-parse", "--show-prefix", "--git-common-dir"], cwd=folder)
             self.prefix, origin = os.fsdecode(asked).splitlines()
             clone(str(folder / origin), self.store, "--bare", "--shared")
@@ -139,10 +139,3 @@ class Repository:
 
 def _ref(snapshot: str) -> str:
     return f"refs/heads/snapshot-{snapshot}"
-
-
-def _resolve(rev: str, folder: Path) -> str | None:
-    with suppress(TrialError):
-        asked = ["git", "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}"]
-        return run_tool(asked, cwd=folder).decode().strip()
-    return None

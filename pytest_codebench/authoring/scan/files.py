@@ -109,6 +109,13 @@ def clone(repository: str, folder: Path, *options: str) -> None:
         raise UsageError(f"cannot clone {without_login(repository)}: {error}") from None
 
 
+def commit_of(rev: str, folder: Path) -> str | None:
+    with suppress(TrialError):
+        argv = ["git", "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}"]
+        return run_tool(argv, cwd=folder).decode().strip()
+    return None
+
+
 def existing_folder(repository: str) -> Path:
     if not repository or not Path(repository).is_dir():
         raise UsageError(f"'{repository}' is no folder; give a repository's folder or its git URL")

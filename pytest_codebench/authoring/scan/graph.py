@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
-from ...core.errors import TrialError
-from ...core.process import core_count, run_tool
+from ...core.process import core_count
 from ...core.text import decode
 from . import syntax
-from .files import language_of, list_files, role_of
+from .files import commit_of, language_of, list_files, role_of
 from .resolve import Resolver, nearest
 
 MAX_PARSED = 1 << 20
@@ -83,13 +82,7 @@ def scan(folder: Path, name: str, progress: Progress = lambda *_: None, paths: l
         files[file.path] = file
         progress(len(files), len(paths))
     imports = set(_imports(files, Resolver(paths, partial(_text, folder))))
-    return Scan(name, _commit(folder), folder, files, tuple(sorted(imports.union(_symbols(files, imports)))))
-
-
-def _commit(folder: Path) -> str | None:
-    with suppress(TrialError):
-        return run_tool(["git", "rev-parse", "--verify", "HEAD"], cwd=folder).decode().strip()
-    return None
+    return Scan(name, commit_of("HEAD", folder), folder, files, tuple(sorted(imports.union(_symbols(files, imports)))))
 
 
 def _text(folder: Path, path: str) -> str:
