@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-import shutil
+import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
@@ -16,34 +16,10 @@ from ...core.storage import scratch_folder
 from ...core.text import slug, without_login
 from ...verify.trust import looks_like_test
 
-_SUFFIXES = {
-    "Python": "py pyi",
-    "JavaScript": "js jsx mjs cjs",
-    "TypeScript": "ts tsx mts cts",
-    "ArkTS": "ets",
-    "C": "c h",
-    "C++": "cc cpp cxx hh hpp hxx ino",
-    "Shell": "sh bash",
-    "Assembly": "s asm",
-    "C#": "cs",
-    "Go": "go",
-    "Java": "java",
-    "Kotlin": "kt",
-    "PHP": "php",
-    "Ruby": "rb",
-    "Rust": "rs",
-    "Swift": "swift",
-    "Vue": "vue",
-    "CSS": "css scss",
-    "HTML": "html htm",
-    "JSON": "json jsonc json5",
-    "Markdown": "md markdown",
-    "reStructuredText": "rst",
-    "TOML": "toml",
-    "YAML": "yml yaml",
+_SUFFIXES = tomllib.loads(Path(__file__).with_name("languages.toml").read_text("utf-8"))
+_LANGUAGES: dict[str, str] = {
+    suffix: name for name, suffixes in (_SUFFIXES["code"] | _SUFFIXES["other"]).items() for suffix in suffixes
 }
-_LANGUAGES = {f".{suffix}": name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-_NOT_CODE = {"CSS", "HTML", "JSON", "Markdown", "reStructuredText", "TOML", "YAML", "Other"}
 
 # The first that matches the path decides. Tests are told after the first two, and source is the code that is left.
 _ROLES = {
@@ -73,7 +49,7 @@ def role_of(path: str) -> str:
     role = next((name for name, pattern in _ROLES.items() if re.search(pattern, path)), None)
     if role not in ("vendored", "generated", "example") and is_test_material(path):
         return "test"
-    return role or ("other" if language_of(path) in _NOT_CODE else "source")
+    return role or ("source" if language_of(path) in _SUFFIXES["code"] else "other")
 
 
 def is_test_material(path: str) -> bool:
@@ -142,10 +118,9 @@ def list_files(folder: Path) -> list[str]:
 
 
 def _from_git(folder: Path) -> list[str]:
-    if shutil.which("git"):
-        with suppress(TrialError):
-            listed = run_tool(["git", "ls-files", "-zco", "--exclude-standard"], cwd=folder)
-            return regular(folder, set(os.fsdecode(listed).split("\0")))
+    with suppress(TrialError):  # It is no repository, or git is not installed.
+        listed = run_tool(["git", "ls-files", "-zco", "--exclude-standard"], cwd=folder)
+        return regular(folder, set(os.fsdecode(listed).split("\0")))
     return []
 
 
