@@ -1,6 +1,7 @@
 """`codebench mine`: turn a repository into a suite."""
 
 import shlex
+import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import Any
 import click
 
 from ..agents.lineup import Lineup, checked
-from ..authoring.mine import SOURCES, Attempt, Overrides, Request, Result, mine
+from ..authoring.mine.mining import SOURCES, Request, mine
+from ..authoring.mine.output import Attempt, Output
+from ..authoring.mine.project import Overrides
 from ..authoring.scan.graph import counted
 from ..core.process import core_count
 from ..core.registry import Registry
@@ -25,8 +28,8 @@ _MODELS = ("openai", "anthropic", "ollama")
 @click.argument("repository", metavar="REPO")
 @click.option("--output", type=PATH, required=True, help="A new folder, or one mined before.")
 @click.option("--from", "sources", type=click.Choice(SOURCES), multiple=True, help="Repeatable. Default: all.")
-@click.option("--limit", type=COUNT, default=Request.limit, show_default=True, help="How many tasks at most.")
-@click.option("--commits", type=COUNT, default=Request.commits, show_default=True, help="How far back to look.")
+@click.option("--limit", type=COUNT, default=50, show_default=True, help="How many tasks at most.")
+@click.option("--commits", type=COUNT, default=200, show_default=True, help="How far back to look.")
 @click.option("--rev", help="The newest commit to use. Default: HEAD.")
 @click.option("--test-command", help="Any runner, with {junit} for its report's path and {tests} for the test files.")
 @click.option("--build-command", help="What checks the patch of the maintainability question.")
@@ -42,21 +45,20 @@ def command(output: Path, rewrite: str | None, base_url: str | None, as_json: bo
     overrides = Overrides(**{name: options.pop(name) for name in Overrides.__dataclass_fields__})
     request = Request(output=output, overrides=overrides, rewrite=_model(rewrite, base_url), **options)
     click.echo("Reading the repository and trying its tests", err=True)
-    result = mine(request, _show)
-    tasks = [attempt for attempt in result.attempts if not attempt.reason]
+    mined, notes = mine(request, _show)
+    tasks = [attempt for attempt in mined.attempts.values() if not attempt.reason]
     if as_json:
-        said = {
+        result = {
             "output": str(output),
-            "tasks": counted(each.source for each in tasks),
-            "added": [each.id for each in result.added],
-            "rejected": [each.model_dump() for each in result.attempts if each.reason],
-            "notes": result.notes,
+            "tasks": counted(task.source for task in tasks),
+            "added": [attempt.id for attempt, _, _ in mined.new],
+            "rejected": [attempt.model_dump() for attempt in mined.attempts.values() if attempt.reason],
+            "notes": notes,
         }
-        print_json(said)
+        print_json(result)
     else:
-        click.echo(printable("\n".join(_summary(result, output))))
-    if not tasks:
-        raise click.exceptions.Exit(1)
+        click.echo(printable("\n".join(_summary(mined, notes))))
+    sys.exit(0 if tasks else 1)
 
 
 def _model(name: str | None, base_url: str | None) -> Callable[[str], str] | None:
@@ -79,13 +81,14 @@ def _show(attempt: Attempt) -> None:
         click.echo(printable(textwrap.indent(attempt.detail, "    ")), err=True)
 
 
-def _summary(result: Result, output: Path) -> Iterator[str]:
-    yield from (f"Note: {note}" for note in result.notes)
+def _summary(mined: Output, notes: list[str]) -> Iterator[str]:
+    attempts = mined.attempts.values()
+    yield from (f"Note: {note}" for note in notes)
     for source in SOURCES:
-        if reasons := counted(each.reason or "" for each in result.attempts if each.source == source):
-            kept, added = reasons.pop("", 0), sum(each.source == source for each in result.added)
+        if reasons := counted(attempt.reason or "" for attempt in attempts if attempt.source == source):
+            kept, added = reasons.pop("", 0), sum(attempt.source == source for attempt, _, _ in mined.new)
             why = ", ".join(f"{reason} {count}" for reason, count in reasons.items())
             yield f"{source}: {kept} tasks, {added} new" + (f"; rejected: {why}" if why else "")
-    yield f"Each rejection's cause is in {output / 'mining.json'}"
-    if any(not attempt.reason for attempt in result.attempts):
-        yield f"Run the tasks with: pytest --agent=NAME --suite={shlex.quote(str(output))}"
+    yield f"Each rejection's cause is in {mined.folder / 'mining.json'}"
+    if any(not attempt.reason for attempt in attempts):
+        yield f"Run the tasks with: pytest --agent=NAME --suite={shlex.quote(str(mined.folder))}"

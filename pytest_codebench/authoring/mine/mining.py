@@ -10,7 +10,6 @@ from pathlib import Path
 
 from ...bench import Bench, Settings
 from ...core.errors import FileError, TrialError, UsageError
-from ...core.process import core_count
 from ...core.storage import scratch_folder
 from ...core.text import Redactor, digest, shorten
 from ...tasks.suite import Suite
@@ -34,29 +33,21 @@ Tried = tuple[Attempt, Draft | None, Proof | None]
 class Request:
     repository: str
     output: Path
-    sources: tuple[str, ...] = ()
+    sources: tuple[str, ...]
     """Empty is all that the repository can give."""
-    limit: int = 50
-    commits: int = 200
-    rev: str | None = None
-    jobs: int = field(default_factory=core_count)
-    sandbox: str = "auto"
-    time_factor: float = 1
-    overrides: Overrides = field(default_factory=Overrides)
-    rewrite: Callable[[str], str] | None = None
+    limit: int
+    commits: int
+    rev: str | None
+    jobs: int
+    sandbox: str
+    time_factor: float
+    overrides: Overrides
+    rewrite: Callable[[str], str] | None
     """Puts a question to a model."""
 
 
-@dataclass(frozen=True)
-class Result:
-    attempts: tuple[Attempt, ...]
-    """Of this run and of earlier ones."""
-    added: tuple[Attempt, ...]
-    notes: tuple[str, ...]
-
-
-def mine(request: Request, report: Callable[[Attempt], None] = lambda attempt: None) -> Result:
-    """What has been found is written even if the run is interrupted."""
+def mine(request: Request, report: Callable[[Attempt], None]) -> tuple[Output, list[str]]:
+    """The suite, and why some sources gave no tasks. What has been found is written even if the run is interrupted."""
     need_extra()
     with claimed(request.output) as output, scratch_folder() as scratch:
         lab = _lab(request, scratch)
@@ -70,7 +61,7 @@ def mine(request: Request, report: Callable[[Attempt], None] = lambda attempt: N
                 room -= _Search(lab, output, source, report).run(_candidates(source, request, lab), share, request.jobs)
         finally:
             output.save(lab)
-    return Result(tuple(output.attempts.values()), tuple(attempt for attempt, _, _ in output.new), notes)
+    return output, notes
 
 
 def _lab(request: Request, scratch: Path) -> Lab:
@@ -87,12 +78,12 @@ def _lab(request: Request, scratch: Path) -> Lab:
     return Lab(repository, found, project, bench, Suite(found.name, scratch), threading.Event())
 
 
-def _usable(request: Request, lab: Lab) -> tuple[list[str], tuple[str, ...]]:
+def _usable(request: Request, lab: Lab) -> tuple[list[str], list[str]]:
     """The sources to mine, and why not the others. One that the user asked for must work."""
     problem = lab.health.problem
     problems = {"history": problem if lab.repository.head else "git has no history of it", "mutation": problem}
     wanted = [source for source in SOURCES if source in (request.sources or SOURCES)]
-    notes = tuple(f"no {source} tasks: {problems[source]}" for source in wanted if problems.get(source))
+    notes = [f"no {source} tasks: {problems[source]}" for source in wanted if problems.get(source)]
     if notes and request.sources:
         raise UsageError(notes[0])
     return [source for source in wanted if not problems.get(source)], notes
@@ -104,12 +95,6 @@ def _candidates(source: str, request: Request, lab: Lab) -> Iterator[Candidate]:
     if source == "mutation":
         return islice(mutation.candidates(lab), TRIES_PER_TASK * request.limit)
     return questions.candidates(lab)
-
-
-def _distinct(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
-    """A file may define one function twice, word for word."""
-    seen: dict[str, Candidate] = {}
-    return (each for each in candidates if seen.setdefault(each.id, each) is each)
 
 
 @dataclass
@@ -124,9 +109,13 @@ class _Search:
     running: set[Future[Tried]] = field(default_factory=set)
 
     def run(self, candidates: Iterable[Candidate], wanted: int, jobs: int) -> int:
+        seen = set()
         with ThreadPoolExecutor(jobs) as pool:
             try:
-                for candidate in _distinct(candidates):
+                for candidate in candidates:
+                    if candidate.id in seen:  # A file may define one function twice, word for word.
+                        continue
+                    seen.add(candidate.id)
                     # Never more under way than could be kept, so the result does not depend on which ends first.
                     while self.running and len(self.running) >= min(jobs, wanted - self.found):
                         self._collect()

@@ -47,6 +47,7 @@ class Output:
         Suite(folder.name, folder).lock  # noqa: B018 - a damaged one is reported before the work, not after it.
         self.attempts = {(each.source, each.id): each for each in self._state.attempts}
         self.new: list[tuple[Attempt, Draft, Proof]] = []
+        """The tasks of this run. `attempts` has those of earlier runs too."""
 
     def forget_rejections(self, settings: str) -> None:
         """Those that other settings caused, and those that were this machine's fault."""

@@ -80,8 +80,7 @@ class Repository:
 
     def commits(self, count: int) -> list[Commit]:
         """The newest, without merges."""
-        if not self.head:
-            return []
+        assert self.head
         only = [self.prefix] if self.prefix else []
         log = self.git("log", "-z", "--no-merges", f"-{count}", "--format=%H%n%P%n%B", self.head, "--", *only)
         return [Commit(*entry.split("\n", 2)) for entry in log.decode(errors="replace").split("\0")[:-1]]
