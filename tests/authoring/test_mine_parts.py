@@ -132,6 +132,12 @@ def test_python_requirements_are_what_the_project_and_its_tests_need(project, fi
     assert detect(found, Overrides(requirements=("",))).requirements == ()
 
 
+def test_a_line_that_is_not_pep_508_is_named_by_its_first_word(project):
+    lines = "pytest>=3.*\nsix>=1.*\ngit+https://example.com/tool.git\n"
+    found = scanned(project, {"requirements.txt": lines, "test_a.py": ""})
+    assert detect(found, Overrides()).requirements == ("six>=1.*", "git+https://example.com/tool.git")
+
+
 def test_a_project_that_is_also_installed_here_gets_an_environment_without_that_copy(project):
     found = scanned(project, {"pyproject.toml": "project.name = 'click'", "test_a.py": ""})
     assert detect(found, Overrides()).requirements == ("pytest",)

@@ -11,6 +11,9 @@ from dataclasses import dataclass, replace
 from importlib import metadata
 from typing import Any
 
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
 from ...core.errors import FileError, UsageError
 from ..scan import Scan
 from ..scan.files import role_of
@@ -46,12 +49,15 @@ class Project:
 
     def tests_among(self, paths: Iterable[str]) -> list[str]:
         """The files to give to the runner, without their helpers and data."""
-        pattern = _PYTHON_TEST if self.runner == "pytest" else _SCRIPT_TEST
-        tests = (path for path in paths if role_of(path) == "test")
-        return sorted(path for path in tests if pattern.fullmatch(path) or self._any_language(path))
+        return sorted(path for path in paths if role_of(path) == "test" and self._runs(path))
 
-    def _any_language(self, path: str) -> bool:
-        return self.runner == "junit" and not self.command[0].startswith("node_modules/") and _runnable(path)
+    def _runs(self, path: str) -> bool:
+        pattern = _PYTHON_TEST if self.runner == "pytest" else _SCRIPT_TEST
+        if pattern.fullmatch(path):
+            return True
+        any_language = self.runner == "junit" and not self.command[0].startswith("node_modules/")
+        name = path.rpartition("/")[2].lower()
+        return any_language and ("test" in name or "spec" in name) and name != "conftest.py"
 
     def tests_of(self, scan: Scan, paths: Collection[str]) -> list[str]:
         """The test files that depend on the paths. If one is reached in a way that the graph misses, all of them."""
@@ -69,11 +75,6 @@ class Project:
         """The keys of a task that these tests grade."""
         command = [part for word in self.command for part in (tests if word == "{tests}" else [word])]
         return {"verify": [{self.runner: {"command": command} if command else list(tests)}], **self.environment}
-
-
-def _runnable(path: str) -> bool:
-    name = path.rpartition("/")[2].lower()
-    return bool(re.search("test|spec", name)) and name != "conftest.py"
 
 
 def detect(scan: Scan, given: Overrides) -> Project:
@@ -100,13 +101,9 @@ def _command(text: str) -> tuple[str, ...]:
     raise UsageError("--test-command must have {junit} where the report's path goes, and matching quotes")
 
 
-def _imported(scan: Scan) -> set[str]:
-    return {name for file in (*scan.having("source"), *scan.having("test")) for name in file.facts.imports}
-
-
 def _node_project(scan: Scan) -> Project:
-    said = json_object(scan.text("package.json"))
-    development = listed if isinstance(listed := said.get("devDependencies"), dict) else {}
+    manifest = json_object(scan.text("package.json"))
+    development = listed if isinstance(listed := manifest.get("devDependencies"), dict) else {}
     runner = next((name for name in ("jest", *_JUNIT_RUNNERS) if name in development), "node")
     install = "npm ci" if "package-lock.json" in scan.files else "npm install --no-package-lock"
     install += " --no-audit --no-fund"
@@ -116,11 +113,14 @@ def _node_project(scan: Scan) -> Project:
     code = [scan.files[path] for path in scan.files if path.endswith("js") and role_of(path) in ("source", "test")]
     if runner == "jest" or any(package_name(name) in development for file in code for name in file.facts.imports):
         return Project(runner, setup=(install,))
-    return Project(runner, setup=(f"{install} --omit=dev",) if said.get("dependencies") else ())
+    return Project(runner, setup=(f"{install} --omit=dev",) if manifest.get("dependencies") else ())
 
 
 def _name(requirement: str) -> str:
-    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
+    try:
+        return canonicalize_name(Requirement(requirement).name)
+    except InvalidRequirement:  # Older projects have lines that pip once took, such as `pytest>=3.*`.
+        return canonicalize_name(re.split(r"[^\w.-]", requirement.strip())[0])
 
 
 def _requirements(scan: Scan) -> tuple[str, ...]:
@@ -131,7 +131,8 @@ def _requirements(scan: Scan) -> tuple[str, ...]:
         own, groups = _name(config.get("project", {}).get("name", own)), [*_in_pyproject(config), *groups]
     except (ValueError, AttributeError, TypeError) as error:
         raise FileError("pyproject.toml", None, f"{error}; mend it, or give --requirement") from None
-    imported = {_name(re.split("[.:]", name)[0]) for name in _imported(scan)}
+    code = scan.having("source") + scan.having("test")
+    imported = {_name(re.split("[.:]", name)[0]) for file in code for name in file.facts.imports}
     wanted = [
         line
         for group, listed in groups
@@ -140,8 +141,9 @@ def _requirements(scan: Scan) -> tuple[str, ...]:
         if group in ("", *_TEST_GROUPS) or (group == "dev" and (name in imported or name.startswith("pytest-")))
     ]
     # A task without requirements can import our own environment, where a copy of the project would be the answer.
-    installed = any(_name(each.name or "") == own for each in metadata.distributions())
-    return tuple(dict.fromkeys(wanted or ["pytest"] * installed))
+    if not wanted and any(canonicalize_name(package.name or "") == own for package in metadata.distributions()):
+        return ("pytest",)
+    return tuple(dict.fromkeys(wanted))
 
 
 def _lines(listed: Any) -> list[str]:
