@@ -38,19 +38,11 @@ class Panel(NamedTuple):
     exhibits: Exhibits | None
 
 
-class Cell(NamedTuple):
-    verdict: str
-    text: str
-    part: int
-    """How many in a hundred tests a failure passed."""
-    panel: Panel | None
-
-
 class Row(NamedTuple):
     task: str
     passed: bool
-    cells: list[list[Cell]]
-    """For each agent, its attempts."""
+    cells: list[list[Record | None]]
+    """For each agent, its attempts. None is one that did not finish."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +66,7 @@ def render(run: Run, gate: GateResult | None = None, summary: Summary | None = N
         summary=summary,
         gate=gate,
         boards=[_board(groups, plans[suite], records, panels) for suite, groups in suites.items()],
-        panels=panels.values(),
+        panels=panels,
         repositories=list(repositories(run)),
         style=(_TEMPLATES / "dashboard.css").read_text(encoding="utf-8"),
     )
@@ -98,20 +90,11 @@ def _board(
     for task, trials in tasks.items():
         if len(tasks) <= _ORDERED_ROWS or any(trial.key in panels for trial in trials):
             columns = grouped(trials, group_of)
-            cells = [[_cell(records.get(t.key), panels.get(t.key)) for t in columns.get(key, ())] for key in keys]
-            rows.append(Row(task, all(cell.verdict == "pass" for column in cells for cell in column), cells))
+            cells = [[records.get(trial.key) for trial in columns.get(key, ())] for key in keys]
+            rows.append(Row(task, all(cell and cell.verdict == "pass" for column in cells for cell in column), cells))
     if len(rows) > _ORDERED_ROWS:
         rows.sort(key=lambda row: row.passed)
     return Board(groups[0].suite, groups, rows, len(tasks) - len(rows))
-
-
-def _cell(record: Record | None, panel: Panel | None) -> Cell:
-    if record is None:
-        return Cell("unfinished", "unfinished", 0, None)
-    counted = record.tests.total > 1 and record.verdict in ("pass", "fail")
-    text = f"{record.tests.passed}/{record.tests.total}" if counted else record.verdict
-    part = 100 * record.tests.passed // record.tests.total if counted and record.verdict == "fail" else 0
-    return Cell(record.verdict, text, part, panel)
 
 
 def _as_text(value: object) -> object:

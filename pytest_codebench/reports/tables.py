@@ -87,15 +87,13 @@ def notes(record: Record) -> list[str]:
 
 def about(record: Record) -> str:
     """One trial in two or three lines."""
-    tokens = (
-        f"{words.amount(record.usage.tokens)} tokens{' (self-reported)' * (record.usage_source == 'self-reported')}"
-    )
+    source = " (self-reported)" if record.usage_source == "self-reported" else ""
     lines = (
         (group_of(record).label, f"attempt {record.attempt}", record.sandbox and f"sandbox {record.sandbox}"),
         (
             f"{record.tests.passed}/{record.tests.total} tests",
             f"{words.amount(record.turns)} turns",
-            tokens,
+            f"{words.amount(record.usage.tokens)} tokens{source}",
             f"cost {words.money(record.usage.cost)}",
             words.duration(record.seconds),
         ),
