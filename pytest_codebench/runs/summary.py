@@ -1,7 +1,7 @@
 """summary.json: what a run's records add up to."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import takewhile
 
 from pydantic import BaseModel
@@ -93,12 +93,11 @@ def _group(key: GroupKey, run: Run) -> Group:
     count = Counter(verdicts.values())
     ends = ((trial, verdicts.get((trial.task, trial.attempt))) for trial in run.plan)
     outcomes = [(trial, verdict == "pass") for trial, verdict in ends if verdict != "skipped"]
-    tasks = _by_task(outcomes)
+    tasks = list(_by_task(outcomes).values())
     graded = _by_task((each, each.verdict == "pass") for each in records if each.verdict not in ("error", "skipped"))
     tallies = [record.tests for record in records if record.verdict != "skipped"]
     passed, total = sum(tally.passed for tally in tallies), sum(tally.total for tally in tallies)
     unfinished, usage = len(run.plan) - len(records), spent(run.lines)
-    pass_at_k, pass_hat_k = _repeats(list(tasks.values()))
     highest, unbroken = _tiers(outcomes)
     return Group(
         **key._asdict(),
@@ -112,13 +111,13 @@ def _group(key: GroupKey, run: Run) -> Group:
         unfinished=unfinished,
         pass_rate=stats.ratio(count["pass"], len(outcomes)),
         graded_pass_rate=stats.ratio(count["pass"], count["pass"] + count["fail"] + count["insufficient"]),
-        interval=stats.interval(list(tasks.values())),
+        interval=stats.interval(tasks),
         score=stats.ratio(passed, total),
         tests_passed=passed,
         tests_total=total,
         uncounted=unfinished + sum(record.verdict == "error" and not record.tests.total for record in records),
-        pass_at_k=pass_at_k,
-        pass_hat_k=pass_hat_k,
+        pass_at_k=_by_k(stats.pass_at, tasks),
+        pass_hat_k=_by_k(stats.pass_all, tasks),
         flaky=tuple(task for task, (passes, attempts) in graded.items() if 0 < passes < attempts),
         highest_tier=highest,
         highest_unbroken_tier=unbroken,
@@ -141,15 +140,11 @@ def _by_task(outcomes: Iterable[tuple[Planned, bool]]) -> dict[str, tuple[int, i
     return found
 
 
-def _repeats(tasks: Sequence[tuple[int, int]]) -> tuple[dict[int, float], dict[int, float]]:
-    """pass@k and pass^k, for each k that every task has attempts for."""
+def _by_k(formula: Callable[[int, int, int], float], tasks: Sequence[tuple[int, int]]) -> dict[int, float]:
+    """The mean pass@k or pass^k, for each k that every task has attempts for."""
     alike = Counter(tasks)
     ks = range(1, min((attempts for _, attempts in alike), default=0) + 1)
-    at, hat = (
-        {k: sum(formula(k, *task) * times for task, times in alike.items()) / len(tasks) for k in ks}
-        for formula in (stats.pass_at, stats.pass_all)
-    )
-    return at, hat
+    return {k: sum(formula(k, *task) * times for task, times in alike.items()) / len(tasks) for k in ks}
 
 
 def _tiers(outcomes: Outcomes) -> tuple[int | None, int | None]:

@@ -56,7 +56,10 @@ class _Events(StreamingResponse):
     """Server-sent events. However the response ends, so does its run."""
 
     media_type = "text/event-stream"
-    job: Job
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(_as_text(job), headers={"Cache-Control": "no-store"})
+        self.job = job
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -109,29 +112,19 @@ class Service:
 
     async def stream(self, body: Asked = None) -> StreamingResponse:
         """The same as events: `task-start` and `task-done` for each trial, then `done` or `error`."""
-        job = self._start(body or RunRequest())
-        response = _Events(_as_text(job), headers={"Cache-Control": "no-store"})
-        response.job = job
-        return response
+        return _Events(self._start(body or RunRequest()))
 
     def list_runs(self) -> list[dict[str, Any]]:
         """Newest first."""
-        found, going = [], {job.folder for job in self.jobs if job.running}
+        listed, going = [], {job.folder for job in self.jobs if job.running}
         for name, folder in sorted(self._past().items(), reverse=True):
             with suppress(UsageError):
                 run = load_run(folder)
+                about = {"id": name, "started": run.info.started, "suites": list(run.info.suites)}
                 passed = sum(record.verdict == "pass" for record in run.records)
                 counts = {"planned": len(run.plan), "finished": len(run.records), "passed": passed}
-                found.append(
-                    {
-                        "id": name,
-                        "started": run.info.started,
-                        "suites": list(run.info.suites),
-                        "running": folder in going,
-                        **counts,
-                    }
-                )
-        return found
+                listed.append({**about, "running": folder in going, **counts})
+        return listed
 
     def get_run(self, id: str) -> dict[str, Any]:
         return described(self._folder(id))

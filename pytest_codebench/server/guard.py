@@ -21,14 +21,10 @@ class Guard:
 
     def _refusal(self, headers: Headers, method: str | None) -> JSONResponse | None:
         if not secrets.compare_digest(_presented(headers, method), self.token):
-            schemes = (
-                'Basic realm="any name, and the token as the password"'
-                if "html" in headers.get("accept", "")
-                else "Bearer"
-            )
-            return JSONResponse(
-                {"detail": "send the header 'Authorization: Bearer TOKEN'"}, 401, {"WWW-Authenticate": schemes}
-            )
+            browser = "html" in headers.get("accept", "")
+            scheme = 'Basic realm="any name, and the token as the password"' if browser else "Bearer"
+            problem = {"detail": "send the header 'Authorization: Bearer TOKEN'"}
+            return JSONResponse(problem, 401, {"WWW-Authenticate": scheme})
         if "transfer-encoding" in headers:
             return JSONResponse({"detail": "send the body with a Content-Length"}, 411)
         if int(headers.get("content-length", 0)) > MAX_BODY:
