@@ -1,6 +1,8 @@
-"""What we know of each provider."""
+"""What we know of each provider. The rows are in presets.toml."""
 
+import tomllib
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 WireName = Literal["chat", "responses", "messages", "ollama", "http"]
@@ -26,30 +28,5 @@ class Preset:
     url_variable: str | None = None
 
 
-_NEW_CAP = "max_completion_tokens"
-
-# fmt: off
-PRESETS = {
-    "openai": Preset("https://api.openai.com/v1", "OPENAI", r"(.+\.)?api\.openai\.com", "responses", "gpt-6.2-sol",
-                     max_tokens=32768, cap_field=_NEW_CAP, prices="openai"),
-    "anthropic": Preset("https://api.anthropic.com/v1", "ANTHROPIC", r"api\.anthropic\.com", "messages",
-                        "claude-sonnet-5-5", max_tokens=32000, prices="anthropic"),
-    "azure": Preset("/openai/v1", "AZURE_OPENAI", r".+\.(openai|cognitiveservices|services\.ai)\.azure\.com",
-                    key_header="api-key", max_tokens=16384, cap_field=_NEW_CAP, prices="azure",
-                    url_variable="AZURE_OPENAI_ENDPOINT"),
-    "deepseek": Preset("https://api.deepseek.com", "DEEPSEEK", r"api\.deepseek\.com", prices="deepseek"),
-    "gemini": Preset("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI",
-                     r"generativelanguage\.googleapis\.com", max_tokens=32768, prices="google"),
-    "groq": Preset("https://api.groq.com/openai/v1", "GROQ", r"api\.groq\.com", prices="groq"),
-    "mimo": Preset("https://api.xiaomimimo.com/v1", "MIMO", r".+\.xiaomimimo\.com", max_tokens=32768,
-                   cap_field=_NEW_CAP),
-    "openrouter": Preset("https://openrouter.ai/api/v1", "OPENROUTER", r"openrouter\.ai", max_tokens=16384,
-                         prices="openrouter"),
-    "sarvam": Preset("https://api.sarvam.ai/v1", "SARVAM", r"api\.sarvam\.ai", key_header="api-subscription-key",
-                     max_tokens=4096),
-    "ollama": Preset("http://127.0.0.1:11434/v1", "OLLAMA", r".+:11434", "ollama", "qwen3-coder", local=True,
-                     url_variable="OLLAMA_HOST"),
-    "llama.cpp": Preset("http://127.0.0.1:8080/v1", "LLAMA", model="default", local=True),
-    "vllm": Preset("http://127.0.0.1:8000/v1", "VLLM", model="default", local=True),
-}
-# fmt: on
+_ROWS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+PRESETS = {name: Preset(**row) for name, row in _ROWS.items()}
