@@ -9,6 +9,7 @@ from typing import Any
 
 from ..core.config import Strict
 from ..core.usage import Usage
+from ..providers.wires.base import at
 
 
 class Pick(Strict, frozen=True):
@@ -71,9 +72,3 @@ def parsed(texts: Sequence[str]) -> Iterator[Any]:
     for text in texts:
         with suppress(ValueError, RecursionError):
             yield json.loads(text)
-
-
-def at(value: Any, path: str) -> Any:
-    for key in path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

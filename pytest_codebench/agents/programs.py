@@ -19,9 +19,10 @@ from ..providers.budget import Budget
 from ..providers.endpoint import Endpoint, resolve
 from ..providers.faults import classify
 from ..providers.gateway import STOPS
+from ..providers.wires.base import at
 from .base import AgentContext, AgentResult
 from .command import CommandAgent
-from .program_output import Complaints, Counts, Pick, at, parsed
+from .program_output import Complaints, Counts, Pick, parsed
 from .prompts import prompt
 
 

@@ -102,7 +102,10 @@ class Endpoint:
 
 def resolve(settings: AgentSettings, default: str = "openai") -> Endpoint:
     """Takes no network and needs no key. `default` is the provider of an agent that is not named after one."""
-    options = _options(settings)
+    try:
+        options = Options.model_validate(settings.options)
+    except ValidationError as error:
+        raise option_error(settings.name, error, HttpMapping) from None
     provider = options.provider or (settings.agent if settings.agent in PRESETS else default)
     if provider not in PRESETS:
         raise unknown("provider", provider, PRESETS)
@@ -118,13 +121,6 @@ def resolve(settings: AgentSettings, default: str = "openai") -> Endpoint:
     key_env = settings.api_key_env or next(filter(os.environ.get, keys), keys[0])
     model = settings.model or os.environ.get(f"{asked.variables}_MODEL", "").strip() or None
     return Endpoint(provider, preset, _base(parts, preset, wire), wire, key_env, model, settings.prices, options)
-
-
-def _options(settings: AgentSettings) -> Options:
-    try:
-        return Options.model_validate(settings.options)
-    except ValidationError as error:
-        raise option_error(settings.name, error, HttpMapping) from None
 
 
 def _address(given: str | None, preset: Preset) -> SplitResult:

@@ -91,3 +91,13 @@ def counted(prompt: int | None, output: int | None, details: Json | None) -> Usa
 
 def encode(value: Any) -> str:
     return encodable(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+def at(value: Any, path: str | None) -> Any:
+    """What lies at a dotted path in JSON data, or None."""
+    try:
+        for key in (path or "").split("."):
+            value = value[int(key) if isinstance(value, list) else key]
+    except (LookupError, TypeError, ValueError):
+        return None
+    return value

@@ -8,7 +8,7 @@ from typing import Any
 from ...core.text import map_strings
 from ..endpoint import HttpMapping
 from ..faults import Fault
-from .base import Call, Json, Reply, Request, counted, encode
+from .base import Call, Json, Reply, Request, at, counted, encode
 
 
 @dataclass
@@ -17,9 +17,9 @@ class Mapped:
     path: str = ""
 
     def body(self, request: Request) -> Json:
-        said = request.history if "{system}" in encode(self.mapping.request) else request.messages
+        messages = request.history if "{system}" in encode(self.mapping.request) else request.messages
         values = {
-            "prompt": "\n\n".join(message["content"] for message in said),
+            "prompt": "\n\n".join(message["content"] for message in messages),
             "system": request.system,
             "messages": request.messages,
             "model": request.model,
@@ -29,9 +29,9 @@ class Mapped:
 
     def read(self, events: Sequence[Json], streamed: bool) -> Reply:
         answer, mapping = events[-1], self.mapping
-        if not isinstance(text := _at(answer, mapping.text), str):
+        if not isinstance(text := at(answer, mapping.text), str):
             raise Fault("rejected", f"no text at '{mapping.text}' (options.http.text) in {encode(answer)[:300]}", 200)
-        usage = counted(_at(answer, mapping.input_tokens), _at(answer, mapping.output_tokens), None)
+        usage = counted(at(answer, mapping.input_tokens), at(answer, mapping.output_tokens), None)
         return Reply(text, usage=usage, echo=({"role": "assistant", "content": text},))
 
     def results(self, results: Sequence[tuple[Call, str]]) -> list[Json]:
@@ -43,12 +43,3 @@ def _filled(template: str, values: Json) -> Any:
     pattern = re.compile(rf"\{{({'|'.join(values)})\}}")
     whole = pattern.fullmatch(template)
     return values[whole[1]] if whole else pattern.sub(lambda match: str(values[match[1]]), template)
-
-
-def _at(value: Any, path: str | None) -> Any:
-    try:
-        for key in (path or "").split("."):
-            value = value[int(key) if isinstance(value, list) else key]
-    except (LookupError, TypeError, ValueError):
-        return None
-    return value
