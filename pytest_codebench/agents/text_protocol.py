@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from ..core.errors import WorkspaceError
 from ..environment.workspace import Workspace
@@ -117,8 +116,8 @@ def _patched(text: str, hunks: str, path: str) -> str:
         header, *rows = hunk.rstrip("\n").split("\n")
         old, new = ([row[1:] for row in rows if row[:1] in ("", " ", sign)] for sign in "-+")
         near = moved
-        with suppress(IndexError):
-            near += int(re.findall(r"-(\d+)", header)[0]) - bool(old)
+        if number := re.search(r"-(\d+)", header):
+            near += int(number[1]) - bool(old)
         places = [at for at in range(len(lines) - len(old) + 1) if lines[at : at + len(old)] == old]
         if not places:
             raise WorkspaceError(f"{path} does not have the lines of the hunk @@{header}")

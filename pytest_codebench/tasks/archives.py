@@ -1,6 +1,7 @@
 """Unpacking zip and tar archives within limits."""
 
 import os
+import shutil
 import stat
 import tarfile
 import unicodedata
@@ -137,6 +138,5 @@ def _write(members: dict[str, _Member], folder: Path) -> None:
             target.symlink_to(member.link)
         elif not stat.S_ISDIR(member.mode) and (source := member.open()):
             with source, target.open("wb") as file:
-                while chunk := source.read(1 << 20):
-                    file.write(chunk)
+                shutil.copyfileobj(source, file, 1 << 20)
             target.chmod(0o755 if member.mode & 0o100 else 0o644)

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from importlib import util
@@ -38,8 +38,7 @@ def fetch(source: Source) -> Path:
     if source.git:
         commit = revision(source)
         return cached_folder("git", commit, lambda folder: _export(*_located(source.git or "", commit), folder))
-    download = partial(_pip, source) if source.pypi else partial(_npm, source)
-    return cached_folder("packages", revision(source), partial(_unpack, source, download))
+    return cached_folder("packages", revision(source), partial(_package, source))
 
 
 def revision(source: Source) -> str:
@@ -102,9 +101,8 @@ def _export(repository: Path, commit: str, folder: Path) -> None:
     """Blob by blob: a checkout or `git archive` would apply attributes, filters and line-end settings."""
     try:
         blobs = list(_listing(repository, commit))
-        for parent in {
-            (folder / blob.path) if blob.mode == "160000" else (folder / blob.path).parent for blob in blobs
-        }:
+        submodules = {folder / blob.path for blob in blobs if blob.mode == "160000"}
+        for parent in submodules | {(folder / blob.path).parent for blob in blobs}:
             parent.mkdir(parents=True, exist_ok=True)
         # With every folder made first and every file new, nothing is written through a link.
         for blob, data in _contents(repository, [blob for blob in blobs if blob.mode != "160000"]):
@@ -161,10 +159,11 @@ def _npm(source: Source, folder: Path) -> None:
     run_tool([npm, "pack", "--ignore-scripts", f"--pack-destination={folder}", "--", str(source.npm)], cwd=folder)
 
 
-def _unpack(source: Source, download: Callable[[Path], None], folder: Path) -> None:
+def _package(source: Source, folder: Path) -> None:
+    download = _pip if source.pypi else _npm
     name = source.pypi or source.npm
     with scratch_folder() as downloads, scratch_folder() as unpacked:
-        download(downloads)
+        download(source, downloads)
         if (archive := next(filter(archives.is_archive, downloads.iterdir()), None)) is None:
             raise TrialError("setup", f"no archive was downloaded for {name}")
         with archive.open("rb") as file:

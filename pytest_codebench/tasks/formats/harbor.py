@@ -108,24 +108,21 @@ def _instruction(folder: Path) -> str:
 
 def _scripts(main: Path, to: str) -> list[dict[str, Any]]:
     """A script's folder. No shell runs a script with the mark or line ends that Windows gives it."""
-    mended = (
-        [] if re.match(rb"#[^\r\n\0]*\n", main.read_bytes()) else [{"files": {f"{to}/{main.name}": read_text(main)}}]
-    )
-    return [{"path": main.parent, "to": to}, *mended]
+    sources: list[dict[str, Any]] = [{"path": main.parent, "to": to}]
+    if not re.match(rb"#[^\r\n\0]*\n", main.read_bytes()):
+        sources.append({"files": {f"{to}/{main.name}": read_text(main)}})
+    return sources
 
 
 def _verifier(config: Config) -> dict[str, Any]:
     verifier = config.verifier
     argument: dict[str, Any] = {"env": _variables(verifier)}
-    if _separate(config):
+    mode = verifier.environment_mode or ("separate" if verifier.environment else "shared")
+    if mode == "separate":
         sources = [each if isinstance(each, str) else each.source for each in config.artifacts]
         argument["artifacts"] = ["/logs/artifacts", *sources]
         argument["image"] = verifier.environment and verifier.environment.docker_image
     return argument
-
-
-def _separate(config: Config) -> bool:
-    return (config.verifier.environment_mode or ("separate" if config.verifier.environment else "shared")) == "separate"
 
 
 def _limits(config: Config) -> dict[str, Any]:
