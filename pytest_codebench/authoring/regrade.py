@@ -80,7 +80,8 @@ class Regrading:
         return load_work(saved) if saved else Work()
 
     def _files(self, record: Record) -> Iterator[Path]:
-        names = ("trajectory.json", "changes.diff", "work.zip", "evidence.json", "verify.log", "setup.log", "agent.log")
+        logs = ("install.log", "setup.log", "agent.log", "verify.log")
+        names = ("trajectory.json", "changes.diff", "work.zip", "evidence.json", *logs)
         return filter(None, (self.run.file(record, name) for name in names))
 
 

@@ -13,7 +13,7 @@ from ..core.text import shorten
 from ..runs.folder import Run
 from ..runs.trial_files import files_of
 
-_LOGS = ("verify.log", "setup.log", "agent.log")
+_LOGS = ("verify.log", "install.log", "setup.log", "agent.log")
 _DIFF_BYTES = 60_000
 _LOG_BYTES = 12_000
 _TRANSCRIPT_BYTES = 8_000_000
