@@ -7,9 +7,14 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .errors import Cancelled, TrialError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 BINARY = getattr(os, "O_BINARY", 0)
 
@@ -40,12 +45,19 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise
 
 
+def _new_lock(path: Path) -> "BaseFileLock":
+    from filelock import FileLock
+
+    return FileLock(path)
+
+
+_kept_lock = lru_cache(maxsize=16)(_new_lock)  # Making one takes as long as taking it. Each thread holds it on its own.
+
+
 @contextmanager
 def locked(path: Path, *, wait: bool = True, cancel: threading.Event | None = None) -> Iterator[None]:
     """Exclude other threads and processes. The lock ends with its holder. Without `wait`, OSError means it is taken."""
-    from filelock import FileLock
-
-    lock = FileLock(path)
+    lock = _kept_lock(path) if wait else _new_lock(path)
     try:
         # Short locks are asked for often. One that can be cancelled is held for long.
         check, interval = (cancel.is_set, 0.05) if cancel else (None, 0.002)
