@@ -53,7 +53,8 @@ def graded(count):
 
 def copy(count):
     began = time.perf_counter()
-    subprocess.run("cp -r big copy && rm -r copy", shell=True, check=True)
+    for _ in range(count):
+        subprocess.run("cp -r big copy && rm -r copy", shell=True, check=True)
     print(f"seconds={time.perf_counter() - began}")
     return count
 
@@ -69,10 +70,8 @@ def trial(count):
     from pytest_codebench.tasks.suite import LoadedTask, Suite
     from pytest_codebench.trial import run_trial
 
-    bench, task = (
-        Bench(harmless=False),
-        Task(prompt="echo new >> 7/7.txt", workspace="big", verify="file_contains:7/7.txt:new"),
-    )
+    bench = Bench(sandbox_name=os.environ.get("CODEBENCH_SANDBOX", "auto"), harmless=False)
+    task = Task(prompt="echo new >> 7/7.txt", workspace="big", verify="file_contains:7/7.txt:new")
     spec = TrialSpec(
         bench, Suite("s", Path.cwd()), LoadedTask(task), Lineup(["command:sh"]).contestants(bench.registry)[0]
     )

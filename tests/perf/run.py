@@ -1,7 +1,7 @@
 """Measures us beside Inspect AI and the floor: python tests/perf/run.py [--humaneval=FILE] [--runs=N] [CASE...]
 
 Needs the extra `inspect` and PyPI `openai`; OpenAI's evaluator (PyPI `human-eval`) is measured too if it is installed.
-Every run's result is checked, so a fast wrong answer stops the benchmark.
+Every run's result is checked, so a fast wrong answer stops the benchmark. The case `vitest` needs npm and its registry.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import importlib.util
 import json
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import threading
@@ -24,10 +25,13 @@ sys.path.insert(0, str(HERE.parent / "support"))
 
 from model_server import ModelServer, Say  # noqa: E402
 
+PASSED_ON = ("PATH", "LANG", "NPM_CONFIG_", "NODE_EXTRA_CA_CERTS", "CODEBENCH_SANDBOX")
+SHELL = "--agent=command:sh -c {prompt}"
 
-def measure(argv, folder, wanted, *, memory=False):
+
+def measure(python, argv, wanted, folder, *, memory=False):
     """Seconds, or the peak of the process tree's memory in MB (shared pages counted once). Watching that takes time."""
-    env = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
+    env = {name: value for name, value in os.environ.items() if name.upper().startswith(PASSED_ON)}
     env |= {"HOME": str(folder), "LOCAL_API_KEY": "dummy"}
     samples, ended = [0, 0], threading.Event()
 
@@ -39,7 +43,7 @@ def measure(argv, folder, wanted, *, memory=False):
     with tempfile.TemporaryFile("w+") as output:
         os.sync()  # Or this run would pay for writing out the files of the one before.
         began = time.perf_counter()
-        top = psutil.Popen([sys.executable, *map(str, argv)], cwd=folder, env=env, stdout=output, stderr=output)
+        top = psutil.Popen([python, *map(str, argv)], cwd=folder, env=env, stdout=output, stderr=output)
         threading.Thread(target=watch, daemon=True).start()
         os.waitid(os.P_PID, top.pid, os.WEXITED | os.WNOWAIT)
         seconds = time.perf_counter() - began
@@ -126,12 +130,55 @@ def graded(folder, options):
     }
 
 
-def workspace(folder, options):
-    """Set-up, diff and clean-up of 5,000 files with one changed, against cp -r and rm -r."""
-    for n in range(5000):
+def many_files(folder, count):
+    for n in range(count):
         (folder / "big" / str(n % 100)).mkdir(parents=True, exist_ok=True)
         (folder / "big" / str(n % 100) / f"{n}.txt").write_text(f"line {n}\n" * 200)
+
+
+def workspace(folder, options):
+    """A first trial in 5,000 files with one changed, against cp -r and rm -r."""
+    many_files(folder, 5000)
     return {"ours": peer("floors.py", "trial", 1), "floor": peer("floors.py", "copy", 1)}
+
+
+def large(folder, options):
+    """Ten trials of one command and one pytest check, with 10,000 files and without; ten times cp -r and rm -r."""
+    many_files(folder, 10_000)
+    checks = {"files": {"tests/test_calc.py": "from calc import X\ndef test_x(): assert X == 1\n"}}
+    task = {"id": "t", "prompt": "echo X = 1 > calc.py", "checks": checks, "verify": {"pytest": "tests"}}
+    task["solution"] = {"files": {"calc.py": "X = 1"}}
+    return {
+        "ours": ours(10, SHELL, "--repeat=10", suite(folder, "with", [task | {"workspace": "big"}])),
+        "without": ours(10, SHELL, "--repeat=10", suite(folder, "without", [task])),
+        "floor": peer("floors.py", "copy", 10),
+    }
+
+
+def vitest(folder, options):
+    """41 trials and 1 in an installed Vitest project, with a look at it for a test run; 40 times cp -r and rm -r."""
+    (project := folder / "big").mkdir()
+    (project / "package.json").write_text('{"type": "module", "devDependencies": {"vitest": "^3"}}')
+    (project / "sum.test.js").write_text('import {test} from "vitest"; import "./sum.js"; test("loads", () => {})')
+    subprocess.run(["npm", "install", "--silent"], cwd=project, check=True)
+    if (settings := Path.home() / ".npmrc").exists():
+        (folder / ".npmrc").symlink_to(settings)
+    given = {name: (project / name).read_text() for name in ("package.json", "package-lock.json", "sum.test.js")}
+    task = {"id": "t", "prompt": "echo > sum.js", "workspace": {"files": given}}
+    task["install"] = {"run": ["npm ci"], "inputs": ["package*.json"]}
+    real = task | {"verify": "command_exit_0:npx vitest run"}
+    look = task | {"verify": "command_exit_0:test -e sum.js -a -x node_modules/.bin/vitest"}
+    return {
+        "ours": ours(41, SHELL, "--repeat=41", suite(folder, "look", [look])),
+        "first": ours(1, SHELL, "--suite=look.jsonl"),
+        "real": ours(1, SHELL, suite(folder, "real", [real])),
+        "floor": peer("floors.py", "copy", 40),
+    }
+
+
+def limited(folder, options):
+    """--limit=5 on 50,000 tasks."""
+    return {"ours": ours(5, "--agent=reference", "--limit=5", suite(folder, "l", file_tasks(50_000)))}
 
 
 def idle(folder, options):
@@ -141,21 +188,25 @@ def idle(folder, options):
 
 
 def main():
-    cases = {case.__name__: case for case in (waiting, humaneval, files, graded, workspace, idle)}
+    cases = {
+        case.__name__: case for case in (waiting, humaneval, files, graded, workspace, large, vitest, limited, idle)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(cases), metavar="|".join(cases))
     parser.add_argument("--humaneval", type=Path, help="HumanEval.jsonl.gz; without it that case is left out")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--only", help="one contender, for tuning")
+    parser.add_argument("--only", action="append", help="a contender to run, for tuning")
+    parser.add_argument("--beside", help="the Python of an environment with another version of ours, to run it too")
     options = parser.parse_args()
     for name in options.cases:
         with tempfile.TemporaryDirectory() as temp:
-            contenders = {
-                who: run for who, run in cases[name](Path(temp), options).items() if options.only in (None, who)
-            }
+            runs = cases[name](Path(temp), options)
+            contenders = {who: (sys.executable, *run) for who, run in runs.items() if who in (options.only or runs)}
+            if options.beside and runs:
+                contenders["beside"] = (options.beside, *runs["ours"])
             # A first round measures the memory. All go in turns, so that a slow moment of the machine hits them alike.
             memory, *rounds = [
-                {who: measure(argv, Path(temp), wanted, memory=not turn) for who, (argv, wanted) in contenders.items()}
+                {who: measure(*run, Path(temp), memory=not turn) for who, run in contenders.items()}
                 for turn in range(1 + options.runs)
             ]
         times = {who: sorted(each[who] for each in rounds) for who in contenders}
