@@ -28,10 +28,14 @@ _ROLES = {
     "ci": r"^\.(github/workflows|circleci|ci)/|^(\.gitlab-ci\.yml|\.travis\.yml|Jenkinsfile)$",
     "build": r"(^|/)(Makefile|CMakeLists\.txt|Kconfig|meson\.build|Dockerfile|setup\.(py|cfg)|pyproject\.toml|"
     r"noxfile\.py|(oh-)?package\.json5?|requirements[^/]*\.txt|platformio\.ini|go\.mod|pom\.xml)$|\.(mk|cmake|ld|gradle)$",
-    "example": r"^(examples?|samples?|demos?|bench(marks?)?)/",
+    "example": r"^(examples?|samples?|demos?|bench(marks?|es)?)/",
     "docs": r"^docs?/|\.(md|markdown|rst|adoc)$|(^|/)(README|LICEN[CS]E|COPYING|CHANGE(S|LOG)|AUTHORS)(\.txt)?$",
     "config": r"(^|/)\.[^/]+$|\.(json[c5]?|ya?ml|toml|ini|cfg|conf)$|\.config\.[cm]?[jt]s$",
 }
+_TEST_MATERIAL = re.compile(
+    r"(^|/)(conftest\.py|tests?\.([cm]?[jt]s|rs))$|\.(test\.ets|test-d\.ts|tst\.ts|rs\.tests)$|"
+    r"(^|/)(testdata|__snapshots__|__mocks__|__fixtures__)/"
+)
 _NEVER = frozenset({".git", ".hg", ".svn", ".codebench", "node_modules", "__pycache__"})
 
 STATE_FILE = "mining.json"
@@ -53,9 +57,7 @@ def role_of(path: str) -> str:
 
 
 def is_test_material(path: str) -> bool:
-    return looks_like_test(path) or bool(
-        re.search(r"(^|/)(conftest\.py|test\.[cm]?js)$|\.(test\.ets|test-d\.ts|tst\.ts)$", path)
-    )
+    return looks_like_test(path) or bool(_TEST_MATERIAL.search(path))
 
 
 def mined_suites(paths: list[str]) -> list[str]:
@@ -65,7 +67,7 @@ def mined_suites(paths: list[str]) -> list[str]:
 
 
 def need_extra() -> None:
-    if not all(map(find_spec, ("tree_sitter", "tree_sitter_python", "pathspec"))):
+    if not all(map(find_spec, ("tree_sitter", "tree_sitter_python", "tree_sitter_go", "tree_sitter_rust", "pathspec"))):
         raise UsageError("reading a repository needs the parsers: pip install 'pytest-codebench[repo]'")
 
 

@@ -20,6 +20,8 @@ _GRAMMARS = {
     "ArkTS": ("typescript.language_typescript", ["javascript", "typescript"]),
     "C": ("c.language", ["c"]),
     "C++": ("cpp.language", ["c", "cpp"]),
+    "Go": ("go.language", ["go"]),
+    "Rust": ("rust.language", ["rust"]),
     "Shell": ("bash.language", ["shell"]),
     "JSON": ("json.language", ["json"]),
     "Markdown": ("markdown.language", ["links", "markdown"]),
@@ -31,7 +33,11 @@ FAMILIES = {"TypeScript": "JavaScript", "ArkTS": "JavaScript", "C++": "C"}
 
 FUNCTIONS = frozenset(
     {"function_definition", "function_declaration", "generator_function_declaration", "method_definition"}
-    | {"arrow_function", "function_expression"}
+    | {"arrow_function", "function_expression", "method_declaration", "function_item"}
+)
+TYPES = frozenset(
+    {"class_definition", "class_declaration", "abstract_class_declaration", "class_specifier", "type_spec"}
+    | {"interface_declaration", "type_alias_declaration", "enum_declaration", "struct_item", "enum_item", "trait_item"}
 )
 
 
@@ -100,12 +106,22 @@ def ancestors(node: "Node") -> Iterator["Node"]:
         yield (node := node.parent)
 
 
+def owners(node: "Node") -> list[str]:
+    """The types that it belongs to, outermost first."""
+    names = []
+    for outer in (node, *ancestors(node)):
+        if outer is not node and outer.type in TYPES:
+            names.append(declared_name(outer))
+        elif outer.type in ("impl_item", "method_declaration"):
+            written = outer.child_by_field_name("type" if outer.type == "impl_item" else "receiver")
+            names += [text_of(each) for each in walk(written or outer) if each.type == "type_identifier"][:1]
+    return [name for name in reversed(names) if name]
+
+
 def qualified_name(node: "Node") -> str:
     """With the classes around it. Empty for what has no name, or is local to a function."""
-    around = list(ancestors(node))[::-1]
-    classes = [declared_name(outer) for outer in around if outer.type.startswith("class_")]
-    local = any(outer.type in FUNCTIONS and declared_name(outer) for outer in around)
-    return "" if local or not declared_name(node) else ".".join(filter(None, [*classes, declared_name(node)]))
+    local = any(outer.type in FUNCTIONS and declared_name(outer) for outer in ancestors(node))
+    return "" if local or not declared_name(node) else ".".join([*owners(node), declared_name(node)])
 
 
 def parameter_names(function: "Node") -> Iterator[str]:

@@ -1,0 +1,3 @@
+(function_declaration name: (_) @define)
+(method_declaration name: (_) @define)
+(type_spec name: (_) @define)
