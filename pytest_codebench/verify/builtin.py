@@ -13,6 +13,7 @@ def pytest_codebench_verifiers() -> Factories:
         "junit": "junit_run:JUnitVerifier",
         "go": "go_run:GoVerifier",
         "cargo": "cargo_run:CargoVerifier",
+        "rust": "rust_run:RustVerifier",
         "jest": "jest_run:JestVerifier",
         "static": "static:StaticVerifier",
         "describe": "descriptive:DescriptiveVerifier",

@@ -30,7 +30,7 @@ class CargoVerifier:
         deadline = time.monotonic() + context.seconds
         # Reading a report ends the task's services, so all targets run first.
         runs = {target[0]: _run(workspace, target[1], deadline) for target in targets if target}
-        return Evidence.combined(_evidence(workspace, file, *run) for file, run in runs.items())
+        return Evidence.combined(logged_evidence(workspace, file, *run) for file, run in runs.items())
 
 
 def _run(workspace: Workspace, target: str, deadline: float) -> tuple[Completed, str]:
@@ -40,7 +40,7 @@ def _run(workspace: Workspace, target: str, deadline: float) -> tuple[Completed,
     return workspace.run(argv, seconds=deadline - time.monotonic()), report
 
 
-def _evidence(workspace: Workspace, file: str, done: Completed, report: str) -> Evidence:
+def logged_evidence(workspace: Workspace, file: str, done: Completed, report: str) -> Evidence:
     try:
         logged = _LOGGED.findall(foreign.read_report(workspace, report).decode(errors="replace"))
     except ValueError:
