@@ -80,7 +80,7 @@ class Frame:
     names = ["pad(text, width)", "Frame", "Frame.draw(self, bold)", "self.drawn"]
     assert list(change.new_names(tests)) == [f"`{name}` in `a.py`" for name in names]
     assert list(change.new_errors(tests)) == ["is negative"]
-    assert list(Change("a.go", b"", b"func Pad() {}").new_names("Pad()")) == ["the file `a.go`", "`Pad` in `a.go`"]
+    assert list(Change("a.go", b"", b"func Pad() {}").new_names("Pad()")) == ["the file `a.go`", "`Pad()` in `a.go`"]
 
 
 def test_a_prompt_never_holds_the_diff():
