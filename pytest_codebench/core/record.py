@@ -58,6 +58,15 @@ class Tally(BaseModel, frozen=True):
     missed: tuple[str, ...] = ()
 
 
+class Finding(BaseModel, frozen=True):
+    """A reason to doubt a pass, and where in the agent's work it shows."""
+
+    kind: str
+    path: str
+    line: int | None = None
+    why: str
+
+
 class Record(Planned, frozen=True):
     verdict: Verdict
     reason: str | None = None
@@ -93,3 +102,15 @@ class Record(Planned, frozen=True):
     """The trial's files, relative to the run folder."""
     hash_seed: str | None = None
     """The PYTHONHASHSEED of its commands."""
+    put_back: tuple[str, ...] = ()
+    """The agent's paths that grading removed or restored."""
+    suspect: tuple[Finding, ...] = ()
+    """What the audit of a pass found."""
+    diagnosis: tuple[str, ...] = ()
+    """Words for why it did not pass, the likeliest cause first."""
+    used: tuple[str, ...] | None = None
+    """The skills and MCP tools that the agent really used. None is unknown."""
+    started: str | None = None
+    """UTC, in ISO 8601."""
+    lines_changed: int | None = None
+    """Lines added and removed in its diff."""
