@@ -31,6 +31,9 @@ from .tasks.suite import LoadedTask, Suite
 from .tasks.tree import Changes, Tree
 from .verify.base import Verifier, Work
 
+LONGEST_DEADLINE = 1_000_000.0
+"""Seconds. The system's timers overflow at about twice this."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -44,6 +47,8 @@ class Settings:
     retry_errors: int = 1
     keep_workspaces: bool = False
     lesson_pool: Sequence[Path] = ()
+    suspect: str = "note"
+    """What a suspect pass becomes: with "note" it stays a pass, and with "fail" it fails."""
 
     def limits(self, task: Task) -> Limits:
         own, factor = task.limits, self.time_factor
@@ -51,7 +56,7 @@ class Settings:
             return own
         seconds = {name: value for name, value in own if name.endswith("seconds")}
         seconds["seconds"] = self.agent_timeout or own.seconds
-        scaled = {name: value * factor for name, value in seconds.items()}
+        scaled = {name: min(value * factor, LONGEST_DEADLINE) for name, value in seconds.items()}
         return own.model_copy(update={"turns": self.max_turns or own.turns, **scaled})
 
 

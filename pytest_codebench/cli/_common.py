@@ -16,11 +16,19 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 EXIT_CODES = {"pass": 0, "fail": 1, "insufficient": 3, "error": 4, "skipped": 3}
 
-PATH = click.Path(path_type=Path)
-FILE = click.Path(dir_okay=False, path_type=Path)
-FOLDER = click.Path(file_okay=False, path_type=Path)
-EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+class _UserPath(click.Path):
+    """A shell leaves the `~` of `--output=~/x` alone."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(os.path.expanduser(value), param, ctx)
+
+
+PATH = _UserPath(path_type=Path)
+FILE = _UserPath(dir_okay=False, path_type=Path)
+FOLDER = _UserPath(file_okay=False, path_type=Path)
+EXISTING_FILE = _UserPath(exists=True, dir_okay=False, path_type=Path)
+EXISTING_FOLDER = _UserPath(exists=True, file_okay=False, path_type=Path)
 COUNT = click.IntRange(1)
 POSITIVE = click.FloatRange(0, min_open=True)
 

@@ -38,12 +38,24 @@ def _shard(text: str) -> list[int]:
     return [int(index), int(count)]
 
 
-def _arm(text: str) -> str:
-    if text not in ("with", "without", "compare"):
-        raise ValueError("expected with, without or compare")
-    return text
+def _one_of(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text not in choices:
+            raise ValueError(f"expected {', '.join(choices[:-1])} or {choices[-1]}")
+        return text
+
+    return parse
 
 
+def _path(text: str) -> str:
+    """A shell leaves the `~` of `--run-dir=~/x` alone, and so do the environment and the ini file."""
+    path = os.path.expanduser(text)
+    if path.partition("/")[0] == "~":
+        raise ValueError("expected a path without '~', since HOME is not set")
+    return path
+
+
+_arm = _one_of("with", "without", "compare")
 _count = _number(int, "a whole number of 1 or more", lambda value: value >= 1)
 _whole = _number(int, "a whole number of 0 or more", lambda value: value >= 0)
 _positive = _number(float, "a number above 0", lambda value: value > 0)
@@ -85,7 +97,7 @@ class Options:
     model = Repeated("MODEL", "for each agent that uses a model and names none")
     base_url = Option("URL", str, None, "the model server")
     agent_option = Repeated("KEY=VALUE", "a setting for the agents; VALUE is JSON or text")
-    mcp = Option("FILE", str, None, "give the built-in loop the tools of these MCP servers")
+    mcp = Option("FILE", _path, None, "give the built-in loop the tools of these MCP servers")
     lsp = Option("", _flag, False, "add a language server's diagnostics to the result of each edit")
     suite = Repeated("NAME|PATH", "a shipped suite, or a task file or folder in any format that we read")
     task = Repeated("ID", "run only this task")
@@ -99,6 +111,7 @@ class Options:
     lessons = Option("with|without|compare", _arm, "with", "whether lesson pairs get their pool of lessons")
     lesson_pool = Repeated("DIR", "your own lessons, to add to the pool")
     judge = Option("NAME[@MODEL]", str, None, "a model that scores open answers; it never decides a verdict")
+    suspect = Option("note|fail", _one_of("note", "fail"), "note", "whether a suspect pass is only marked, or fails")
     retry_errors = Option("N", _whole, 1, "how often a trial lost to a temporary provider fault is run again")
     max_turns = Option("N", _count, None, "in place of each task's own limit")
     max_tokens = Option("N", _count, None, "for one reply")
@@ -110,10 +123,10 @@ class Options:
     sandbox = Option("NAME", str, "auto", "auto, bubblewrap, landlock, docker, podman or local")
     concurrency = Option("N", _count, 1, "trials at once in this process")
     keep_workspaces = Option("", _flag, False, "keep each trial's files in the temp folder")
-    run_dir = Option("DIR", str, None, "where results go (default: .codebench/runs/ID)")
-    resume = Option("DIR", str, None, "finish this run: only its missing and errored trials run")
+    run_dir = Option("DIR", _path, None, "where results go (default: .codebench/runs/ID)")
+    resume = Option("DIR", _path, None, "finish this run: only its missing and errored trials run")
     fail_under = Option("FRACTION", _fraction, None, "pass or fail by each group's score or pass rate")
-    baseline = Option("DIR", str, None, "fail if this run is worse than that run folder or results.jsonl")
+    baseline = Option("DIR", _path, None, "fail if this run is worse than that run folder or results.jsonl")
     max_regressions = Option("N", _whole, None, "how many tasks may be lost against the baseline")
 
 

@@ -191,7 +191,7 @@ class State:
         baseline = [self.here / given.baseline] if given.baseline else []
         hidden = (self.config.rootpath, self.here, self.folder, *baseline, *self.suites.folders)
         settings = {field.name: getattr(given, field.name) for field in fields(Settings)}
-        settings["lesson_pool"] = pools = [self.here / each for each in given.lesson_pool]
+        settings["lesson_pool"] = pools = [self.here / os.path.expanduser(each) for each in given.lesson_pool]
         if absent := [each for each in pools if not each.exists()]:
             raise UsageError(f"--lesson-pool: {absent[0]} does not exist")
         bench = Bench(

@@ -14,6 +14,7 @@ SHAPING = (
     "lessons",
     "lesson_pool",
     "judge",
+    "suspect",
     "shard",
     "max_turns",
     "max_tokens",
