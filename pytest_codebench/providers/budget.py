@@ -3,7 +3,7 @@
 import json
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,6 +74,7 @@ class Budget:
         self.caps = caps or Caps()
         self.folder = folder
         self._settled = Spend()
+        self._billed: list[Sequence[float | None]] = []
         self._held: dict[str, Spend] = {}
         self._stops: dict[str, str] = {}
         self._offset = 0
@@ -90,9 +91,15 @@ class Budget:
             self._catch_up()
             return self._settled.plus(*self._held.values())
 
-    def charge(self, spend: Spend) -> None:
+    def billed(self) -> list[Sequence[float | None]]:
+        """What the provider counted for each reply, as the values of a Usage."""
+        with self._lock:
+            self._catch_up()
+            return list(self._billed)
+
+    def charge(self, spend: Spend, billed: Usage | None = None) -> None:
         """Enter what was spent on another ledger: a remote worker's, or a shard's."""
-        self._enter({"id": "", "spent": spend})
+        self._enter({"id": "", "spent": spend, "billed": billed and list(vars(billed).values())})
 
     def reserve(self, quote: Callable[[int], Spend], max_tokens: int, clock: Clock) -> Reservation:
         """Hold the most that a request can cost; `quote` gives that for a reply of so many tokens.
@@ -115,8 +122,8 @@ class Budget:
         self._enter({"id": reservation.id, "held": held})
         return reservation
 
-    def settle(self, reservation: Reservation, spend: Spend) -> None:
-        self._enter({"id": reservation.id, "spent": spend})
+    def settle(self, reservation: Reservation, spend: Spend, billed: Usage | None = None) -> None:
+        self._enter({"id": reservation.id, "spent": spend, "billed": billed and list(vars(billed).values())})
 
     def stop(self, provider: str, message: str) -> TrialError:
         """End a provider's part in this run, on all workers. The first message is everyone's."""
@@ -176,6 +183,8 @@ class Budget:
         elif "spent" in entry:
             self._held.pop(entry["id"], None)
             self._settled = self._settled.plus(entry["spent"])
+            if billed := entry.get("billed"):
+                self._billed.append(billed)
         elif "stop" in entry:
             self._stops.setdefault(entry["stop"], entry["message"])
         else:

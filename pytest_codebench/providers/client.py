@@ -121,17 +121,17 @@ class Client:
             return Spend(max(cost_of(endpoint, order.model, use) or 0.0 for use in uses), 1, prompt + length)
 
         reservation = budget.reserve(quote, order.max_tokens, clock)
-        shortened, spend = bool(reservation.shortened_by), reservation.held
+        shortened, spend, billed = bool(reservation.shortened_by), reservation.held, None
         try:
             reply, answer = self._exchange(order, order.body(reservation.max_tokens) if shortened else body, clock)
             if (tokens := reply.usage.tokens) is not None:
-                spend = Spend(reply.usage.cost or 0.0, 1, tokens)
+                spend, billed = Spend(reply.usage.cost or 0.0, 1, tokens), reply.usage
         except Fault as fault:
             if fault.status != 200 and fault.kind != "bad-call":  # Refused requests are not billed.
                 spend = Spend(requests=int(fault.kind != "unreachable"))
             raise
         finally:
-            budget.settle(reservation, spend)
+            budget.settle(reservation, spend, billed)
         if shortened and reply.end == "cut-off":  # That is our doing, and must not count against the model.
             raise UsedUp(reservation.shortened_by, reply.usage)
         return reply, answer
