@@ -75,6 +75,14 @@ class Recording:
         state, plan = self.state, tuple(plan)
         if self.begun or not (plan or shard or self.gates or state.resumed):
             return
+        try:
+            self._open_folder(plan, shard)
+        except OSError as error:
+            raise FileError(state.folder, None, f"cannot write to the run folder: {error.strerror}") from None
+        self.begun, self._to_do = True, len(plan)
+
+    def _open_folder(self, plan: tuple[Planned, ...], shard: Shard | None) -> None:
+        state = self.state
         if state.resumed and state.resumed.info.plan:
             check_tasks_unchanged(state.resumed, ((each.suite, each.task, each.task_hash) for each in plan))
             save_info(state.folder, state.resumed.info.model_copy(update={"settings": self.info.settings}))
@@ -84,7 +92,6 @@ class Recording:
             create_run(state.folder, self.info.model_copy(update={"plan": plan, "shard": shard}))
             self._claim()
         state.bench.budget.begin()
-        self.begun, self._to_do = True, len(plan)
 
     def to_do(self) -> int:
         return self._to_do

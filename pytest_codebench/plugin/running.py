@@ -16,6 +16,7 @@ from ..core.errors import CodebenchError
 from ..core.record import Record, TrialKey
 from ..core.text import printable, shorten
 from ..core.usage import NO_USAGE
+from ..runs import words
 from ..runs.folder import STARTED_FILE, load_run
 from ..runs.work import load_work
 from ..tasks.suite import LoadedTask
@@ -126,7 +127,9 @@ def failure_text(record: Record) -> str:
     if record.score is not None:
         head += f", score {record.tests.passed}/{record.tests.total} ({record.score:.0%})"
     head += "".join(f" [{note}]" for note in record.notes if " " not in note)
-    return printable(f"{head}\n{shorten(record.detail, 10_000)}")
+    facts = (words.put_back(record, 20), *map(words.finding, record.suspect))
+    lines = (head, *(fact for fact in facts if fact not in record.detail), shorten(record.detail, 10_000))
+    return printable("\n".join(lines))
 
 
 def describe(report: pytest.TestReport, record: Record) -> None:
@@ -135,6 +138,11 @@ def describe(report: pytest.TestReport, record: Record) -> None:
     usage = {f"{name}_tokens" if name != "cost" else name: value for name, value in whole["usage"].items()}
     tests = {"tests_passed": record.tests.passed, "tests_total": record.tests.total}
     said = {name: whole[name] for name in ("agent", "model", "verdict", "reason", "score", "stop", "turns", "sandbox")}
+    said |= {
+        "diagnosis": " ".join(record.diagnosis) or None,
+        "put_back": "; ".join(record.put_back) or None,
+        "suspect": "; ".join(map(words.finding, record.suspect)) or None,
+    }
     ours = {name: _property(name, str(value)) for name, value in (said | tests | usage).items() if value is not None}
     report.user_properties = [*(each for each in report.user_properties if each[0] not in ours), *ours.values()]
 

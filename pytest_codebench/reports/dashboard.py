@@ -72,10 +72,14 @@ def render(run: Run, gate: GateResult | None = None, summary: Summary | None = N
     )
 
 
+def _needs_a_look(record: Record) -> bool:
+    return record.verdict not in ("pass", "skipped") or bool(record.suspect)
+
+
 def _panels(run: Run) -> Iterator[Panel]:
     # Groups and verdicts take turns, so that one agent's many failures do not crowd out the others'.
-    kinds = grouped(run.records, lambda record: (group_of(record), record.verdict)).values()
-    queue = [(each.verdict in ("pass", "skipped"), turn, each) for kind in kinds for turn, each in enumerate(kind)]
+    kinds = grouped(run.records, lambda record: (group_of(record), record.verdict, bool(record.suspect))).values()
+    queue = [(not _needs_a_look(each), turn, each) for kind in kinds for turn, each in enumerate(kind)]
     room = _EMBEDDED_CHARACTERS
     for number, (_, _, record) in enumerate(sorted(queue, key=lambda entry: entry[:2])[:PANELS]):
         found = exhibits(run, record) if number < EMBEDDED and room > 0 else None
@@ -91,7 +95,8 @@ def _board(
         if len(tasks) <= _ORDERED_ROWS or any(trial.key in panels for trial in trials):
             columns = grouped(trials, group_of)
             cells = [[records.get(trial.key) for trial in columns.get(key, ())] for key in keys]
-            rows.append(Row(task, all(cell and cell.verdict == "pass" for column in cells for cell in column), cells))
+            passed = all(cell and cell.verdict == "pass" and not cell.suspect for column in cells for cell in column)
+            rows.append(Row(task, passed, cells))
     if len(rows) > _ORDERED_ROWS:
         rows.sort(key=lambda row: row.passed)
     return Board(groups[0].suite, groups, rows, len(tasks) - len(rows))
@@ -132,5 +137,5 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update({name: getattr(words, name) for name in ("percent", "span", "amount", "money")})
     environment.filters.update(duration=words.duration, plural=words.plural, some=words.some, shorten=shorten)
-    environment.globals.update(tables=tables, charts=charts)
+    environment.globals.update(tables=tables, charts=charts, words=words)
     return environment

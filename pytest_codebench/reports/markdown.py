@@ -31,7 +31,7 @@ def render(run: Run, gate: GateResult | None = None, summary: Summary | None = N
 
 
 def render_gate(gate: GateResult) -> str:
-    why = f"\n{_fenced(gate.lines)}\n" if gate.failures or gate.comparisons else ""
+    why = f"\n{_fenced(gate.lines)}\n" if gate.failures or gate.comparisons or gate.cautions else ""
     return f"**Gate {'passed' if gate.passed else 'failed'}**\n{why}"
 
 
@@ -41,6 +41,10 @@ def _blocks(run: Run, gate: GateResult | None, summary: Summary) -> Iterator[str
     yield _table(tables.leaderboard(summary.groups)) or "No trials."
     for cause, tasks in list(tables.errors(run.records).items())[:5]:
         yield f"**Error** in {_text(words.some(tasks, 5))}\n\n{_fenced([shorten(cause, 1000)])}"
+    yield _list(tables.spending(summary))
+    for group in (each for each in summary.groups if each.suspect):
+        findings = _fenced(tables.first(tables.suspicions(group), _ROWS))
+        yield f"**Suspect** in {_text(words.line(group.key.label))}\n\n{findings}"
     parts = split(run)
     for group in tables.ranked(summary.groups):
         yield _folded(group.key.label, _group(group, parts[group.key].records))
@@ -59,8 +63,7 @@ def _group(group: Group, records: Sequence[Record]) -> Iterator[str]:
     if len(shown) < len(records):
         yield f"The other {len(records) - len(shown):,} trials are in results.csv."
     if missed := [words.line(f"{record.task}: {test}") for record in shown for test in record.tests.missed]:
-        rest = [f"and {len(missed) - _MISSED} more"] if len(missed) > _MISSED else []
-        yield f"Missed tests:\n\n{_fenced([*missed[:_MISSED], *rest])}"
+        yield f"Missed tests:\n\n{_fenced(tables.first(missed, _MISSED))}"
 
 
 def _text(text: str) -> str:

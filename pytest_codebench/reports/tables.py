@@ -7,7 +7,7 @@ from ..core.record import Record
 from ..runs import words
 from ..runs.groups import GroupKey, group_of, grouped
 from ..runs.lessons import Arm, Pair, effect
-from ..runs.summary import Group
+from ..runs.summary import Group, Summary
 
 URGENCY = {"error": 0, "fail": 1, "insufficient": 2, "pass": 3, "skipped": 4}
 _TEXT_COLUMNS = {"suite", "agent", "task", "verdict", "notes", "pair", "parts", "kind", "tag", "rule"}
@@ -45,6 +45,7 @@ def leaderboard(groups: Iterable[Group]) -> Table:
             "tests": f"{group.tests_passed}/{group.tests_total}",
             "passed": f"{group.passed}/{group.planned - group.skipped}",
             "95% interval": words.span(group.interval),
+            "without suspect": _unsuspected(group) if group.suspect_passes else "",
             "errors": str(group.errors or ""),
             "unfinished": str(group.unfinished or ""),
             "tokens": words.amount(group.usage.tokens) if group.usage.tokens != 0 else "",
@@ -54,6 +55,22 @@ def leaderboard(groups: Iterable[Group]) -> Table:
         }
         for group in ranked(groups)
     )
+
+
+def _unsuspected(group: Group) -> str:
+    return f"{group.passed - group.suspect_passes}/{group.planned - group.skipped}"
+
+
+def first(lines: Sequence[str], limit: int | None) -> list[str]:
+    shown = lines[:limit]
+    return [*shown, f"and {len(lines) - len(shown):,} more"] if len(shown) < len(lines) else list(shown)
+
+
+def suspicions(group: Group) -> list[str]:
+    return [
+        words.line(f"{each.task}{f' #{each.attempt}' if each.attempt > 1 else ''}: {words.finding(each)}")
+        for each in group.suspect
+    ]
 
 
 def trials(records: Sequence[Record]) -> Table:
@@ -81,7 +98,8 @@ def notes(record: Record) -> list[str]:
         f"{'model-judged' if name == 'judge' else name} {words.percent(value)}"
         for name, value in record.descriptive.items()
     )
-    found = (record.reason, *record.notes, stop, f"round {record.round}" if record.round > 1 else None, *described)
+    why = (record.reason, "suspect" if record.suspect else None, words.put_back(record))
+    found = (*why, *record.notes, stop, f"round {record.round}" if record.round > 1 else None, *described)
     return [note for note in dict.fromkeys(found) if note]
 
 
@@ -120,6 +138,8 @@ def facts(group: Group) -> Iterator[str]:
 
 def remarks(group: Group) -> Iterator[str]:
     """What only some groups have to say."""
+    if group.suspect_passes:
+        yield f"Without suspect passes: {_unsuspected(group)} ({words.percent(group.pass_rate_without_suspect)})"
     if rest := _not_graded(group):
         yield rest
     if (k := max(group.pass_at_k, default=1)) > 1:
@@ -148,6 +168,21 @@ def _used(group: Group) -> str:
     if group.tokens_per_second:
         parts.append(f"{words.amount(group.tokens_per_second)} output tokens a second")
     return f"Used: {', '.join(parts)}{' (self-reported)' if group.self_reported else ''}"
+
+
+def spending(summary: Summary) -> Iterator[str]:
+    """What was spent beyond the groups' own figures."""
+
+    def amounts(tokens: int | None, dollars: float | None) -> str:
+        return f"{words.amount(tokens)} tokens, {'cost unknown' if dollars is None else words.money(dollars)}"
+
+    beyond, whole = summary.unrecorded, summary.usage
+    if beyond.usage.tokens:
+        yield f"Also spent: {amounts(beyond.usage.tokens, beyond.usage.cost)}, on trials cut short or on the judge"
+        yield f"Spent in all: {amounts(whole.tokens, whole.cost)}"
+    if beyond.presumed_tokens:
+        presumed = amounts(beyond.presumed_tokens, beyond.presumed_cost or None)
+        yield f"Perhaps also billed: up to {presumed}, for requests that got no token count"
 
 
 def breakdown(groups: Sequence[Group], by: str, limit: int = 30) -> Table:

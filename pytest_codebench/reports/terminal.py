@@ -29,6 +29,7 @@ def render(run: Run, *, width: int, color: bool, verbose: bool = False) -> str:
     blocks.append(list(page.errors(run.records)))
     if len(summary.groups) > 1:
         blocks.append([page.paint("All results", "bold"), *page.table(tables.leaderboard(summary.groups))])
+    blocks.append(list(tables.spending(summary)))
     return "\n\n".join("\n".join(block) for block in blocks if block) or "No trials."
 
 
@@ -50,6 +51,10 @@ class _Page:
         if long and not self.verbose and len(unpassed) > len(shown):
             yield self.paint(f"  and {len(unpassed) - len(shown)} more that did not pass (-v lists all)", "dim")
         yield from self.missed(group, shown)
+        if group.suspect:
+            yield "  Suspect:"
+            findings = tables.first(tables.suspicions(group), None if self.verbose else _MISSED)
+            yield from (f"    {self.paint(text, 'insufficient')}" for text in findings)
         if long:
             yield from self.table(tables.breakdown([group], "kind"))
         if long and (reasons := Counter(note for each in unpassed for note in (each.reason, *each.notes) if note)):

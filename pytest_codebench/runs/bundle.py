@@ -20,6 +20,7 @@ from ..core.storage import scratch_folder
 from ..verify.verdict import Facts, judge
 from .folder import RESULTS, Run, RunInfo, append_records, load_run, save_info
 from .scrub import Scrubber
+from .spending import copy_ledger
 from .summary import summarize
 from .trial_files import all_files
 
@@ -70,6 +71,7 @@ def _scrubbed(run: Run, subject: Mapping[str, str], folder: Path) -> Run:
     info = run.info.model_copy(update={"subject": subject})
     save_info(folder, RunInfo.model_validate(scrub.deep(info.model_dump(mode="json"))))
     append_records(folder, (Record.model_validate(scrub.deep(line.model_dump(mode="json"))) for line in run.lines))
+    copy_ledger(run, folder)
     for name, source in all_files(run):
         if source.suffix in (".json", ".log", ".diff"):  # Not work.zip: nobody can vouch for what binary files hold.
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -190,6 +192,7 @@ def _judge_again(run: Run, read: Callable[[str], bytes | None]) -> None:
             raise Refused(f"{record.suite}/{record.task} has no readable evidence.json for its result") from None
         found = (again.verdict, again.tests.passed, again.tests.total)
         scores_agree = record.parts or record.score == again.score
-        if (found != told or not scores_agree) and (record.verdict, again.verdict) != ("skipped", "pass"):
+        waives_its_pass = record.verdict == "skipped" or (record.verdict, record.reason) == ("fail", "suspect")
+        if (found != told or not scores_agree) and not (waives_its_pass and again.verdict == "pass"):
             message = "{}/{} is recorded as {} with {}/{} tests, but its evidence gives {} with {}/{}"
             raise Refused(message.format(record.suite, record.task, *told, *found))

@@ -17,6 +17,7 @@ from ..core.errors import FileError
 from ..core.record import FORMAT, Planned, Record, TrialKey
 from ..core.storage import locked, write_all, write_atomically
 from ..core.text import decode, digest, slug
+from ..tasks.reading import json_slip
 
 RESULTS = "results.jsonl"
 STARTED_FILE = "_CODEBENCH_STARTED_FILE"
@@ -66,6 +67,12 @@ class Run:
     info: RunInfo
     lines: tuple[Record, ...]
     """All of results.jsonl, with the lines that later ones replace. Money was spent on those too."""
+    sources: tuple["Run", ...] = ()
+    """For a view of several runs, those runs."""
+
+    @property
+    def has_ledger(self) -> bool:
+        return os.path.isfile(self.path / "budget.jsonl")
 
     @cached_property
     def records(self) -> tuple[Record, ...]:
@@ -128,6 +135,9 @@ def _parsed(model: type[M], text: str, path: Path, line: int | None) -> M:
         return model.model_validate(value)
     except ValidationError as error:
         raise FileError(path, line, explain(error)[1]) from None
+    except json.JSONDecodeError as error:
+        cause = f"not valid JSON: {error.msg}{json_slip(text, error.lineno)}"
+        raise FileError(path, line or error.lineno, cause) from None
     except (ValueError, RecursionError) as error:
         raise FileError(path, line, f"not valid JSON: {error}") from None
 

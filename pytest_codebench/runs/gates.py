@@ -18,6 +18,8 @@ class GateResult(BaseModel, frozen=True):
     verdict: Literal["pass", "fail", "insufficient", "error"]
     failures: tuple[str, ...]
     comparisons: tuple[Comparison, ...] = ()
+    cautions: tuple[str, ...] = ()
+    """What the verdict does not show."""
 
     @property
     def passed(self) -> bool:
@@ -26,7 +28,7 @@ class GateResult(BaseModel, frozen=True):
     @property
     def lines(self) -> list[str]:
         verdict = [f"Gate failed: {failure}" for failure in self.failures] or ["Gate passed"]
-        return [*(text for comparison in self.comparisons for text in comparison.lines), *verdict]
+        return [*(text for comparison in self.comparisons for text in comparison.lines), *verdict, *self.cautions]
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,8 @@ class Gates:
         }
         verdict = next((verdict for verdict, found in failures.items() if found), "pass")
         listed = tuple(words.line(failure) for found in failures.values() for failure in found)
-        return GateResult(verdict=verdict, failures=listed, comparisons=comparisons)
+        cautions = tuple(map(words.line, _suspect(groups)))
+        return GateResult(verdict=verdict, failures=listed, comparisons=comparisons, cautions=cautions)
 
     def _too_low(self, groups: Sequence[Group]) -> Iterator[str]:
         for group in groups:
@@ -80,8 +83,17 @@ class Gates:
 
 
 def _with_verdict(verdict: str, records: Sequence[Record]) -> Iterator[str]:
-    if tasks := [f"{record.task} ({record.reason})" for record in records if record.verdict == verdict]:
+    def why(record: Record) -> str:
+        return "; ".join(filter(None, (record.reason, words.put_back(record))))
+
+    if tasks := [f"{record.task} ({why(record)})" for record in records if record.verdict == verdict]:
         yield f"{verdict} in {words.some(list(dict.fromkeys(tasks)))}"
+
+
+def _suspect(groups: Sequence[Group]) -> Iterator[str]:
+    for group in (each for each in groups if each.suspect_passes):
+        tasks = words.some(list(dict.fromkeys(finding.task for finding in group.suspect)))
+        yield f"Counted as passes, though suspect: {group.key.label}: {tasks}"
 
 
 def _incomplete(groups: Sequence[Group]) -> Iterator[str]:

@@ -10,10 +10,10 @@ from typing import TypeVar
 
 from ..core.errors import UsageError
 from ..core.record import Planned, Record
-from ..providers.budget import Budget
 from . import words
 from .folder import Run, RunInfo, Shard, append_records, create_run, load_run
 from .groups import grouped
+from .spending import copy_ledger
 from .trial_files import all_files, own_folder
 
 P = TypeVar("P", bound=Planned)
@@ -40,8 +40,7 @@ def merge(shards: Sequence[Run], output: Path) -> Run:
             (output / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, output / name)
         append_records(output, run.lines)
-        if any(spent := Budget(folder=run.path).spent()):  # For --resume.
-            Budget(folder=output).charge(spent)
+        copy_ledger(run, output)
     return load_run(output)
 
 
@@ -96,7 +95,7 @@ def side_by_side(runs: Sequence[Run]) -> Run:
         for record in run.lines:
             lines.append(_labelled(record.model_copy(update={"folder": _seen_from(root, run, record)}), label))
     suites = {name: suite for run in runs for name, suite in run.info.suites.items()}
-    return Run(root, RunInfo(id=words.some(names), suites=suites, plan=tuple(plan)), tuple(lines))
+    return Run(root, RunInfo(id=words.some(names), suites=suites, plan=tuple(plan)), tuple(lines), tuple(runs))
 
 
 def _seen_from(root: Path, run: Run, record: Record) -> str | None:

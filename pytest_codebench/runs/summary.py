@@ -6,12 +6,13 @@ from itertools import takewhile
 
 from pydantic import BaseModel
 
-from ..core.record import FORMAT, Planned, Record
+from ..core.record import FORMAT, Finding, Planned, Record
 from ..core.usage import Usage
 from . import stats
 from .folder import Run
 from .groups import GroupKey, grouped, split
 from .lessons import Effect, Pair, effect, find_pairs
+from .spending import Unrecorded, spent, unrecorded
 
 Outcomes = list[tuple[Planned, bool]]
 """Each trial that was not skipped, and whether it passed."""
@@ -21,6 +22,11 @@ class Rate(BaseModel, frozen=True):
     passed: int
     total: int
     interval: tuple[float, float] | None
+
+
+class Suspicion(Finding, frozen=True):
+    task: str
+    attempt: int
 
 
 class Group(BaseModel, frozen=True):
@@ -39,6 +45,10 @@ class Group(BaseModel, frozen=True):
     pass_rate: float | None
     graded_pass_rate: float | None
     interval: tuple[float, float] | None
+    suspect_passes: int
+    pass_rate_without_suspect: float | None
+    """With each suspect pass counted as no pass."""
+    suspect: tuple[Suspicion, ...]
     score: float | None
     tests_passed: int
     tests_total: int
@@ -73,19 +83,22 @@ class Summary(Effect, frozen=True):
     run: str
     groups: tuple[Group, ...]
     usage: Usage
+    """With `unrecorded.usage`, which no group has."""
+    unrecorded: Unrecorded
     pairs: tuple[Pair, ...]
 
 
 def summarize(run: Run) -> Summary:
     groups = tuple(_group(key, part) for key, part in split(run).items())
-    pairs = find_pairs(run)
-    return Summary(run=run.info.id, groups=groups, usage=spent(run.lines), pairs=pairs, **dict(effect(pairs)))
-
-
-def spent(records: Iterable[Record]) -> Usage:
-    """A sum with an unknown part is unknown."""
-    usages = [record.usage for record in records if record.verdict != "skipped"]
-    return Usage.model_validate({name: stats.total(getattr(u, name) for u in usages) for name in Usage.model_fields})
+    pairs, beyond = find_pairs(run), unrecorded(run)
+    return Summary(
+        run=run.info.id,
+        groups=groups,
+        usage=spent(run.lines) + beyond.usage,
+        unrecorded=beyond,
+        pairs=pairs,
+        **dict(effect(pairs)),
+    )
 
 
 def _group(key: GroupKey, run: Run) -> Group:
@@ -99,6 +112,8 @@ def _group(key: GroupKey, run: Run) -> Group:
     passed, total = sum(tally.passed for tally in tallies), sum(tally.total for tally in tallies)
     unfinished, usage = len(run.plan) - len(records), spent(run.lines)
     highest, unbroken = _tiers(outcomes)
+    doubted = [record for record in records if record.suspect]
+    suspect_passes = sum(record.verdict == "pass" for record in doubted)
     return Group(
         **key._asdict(),
         scoring=run.plan[0].scoring,
@@ -112,6 +127,13 @@ def _group(key: GroupKey, run: Run) -> Group:
         pass_rate=stats.ratio(count["pass"], len(outcomes)),
         graded_pass_rate=stats.ratio(count["pass"], count["pass"] + count["fail"] + count["insufficient"]),
         interval=stats.interval(tasks),
+        suspect_passes=suspect_passes,
+        pass_rate_without_suspect=stats.ratio(count["pass"] - suspect_passes, len(outcomes)),
+        suspect=tuple(
+            Suspicion(**dict(finding), task=record.task, attempt=record.attempt)
+            for record in doubted
+            for finding in record.suspect
+        ),
         score=stats.ratio(passed, total),
         tests_passed=passed,
         tests_total=total,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..core.record import Finding, Record
 from ..core.text import printable
 
 UNKNOWN = "?"
@@ -56,3 +57,15 @@ def plural(count: int, noun: str) -> str:
 
 def some(names: Sequence[str], limit: int = 10) -> str:
     return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
+
+
+def finding(found: Finding) -> str:
+    place = found.path if found.line is None else f"{found.path}:{found.line}"
+    return line(f"{place}: {found.why} ({found.kind})".removeprefix(": "))
+
+
+def put_back(record: Record, limit: int = 3) -> str:
+    """What grading took from a trial that did not pass, which may be why."""
+    if record.verdict == "pass" or not record.put_back:
+        return ""
+    return line(f"put back: {some(record.put_back, limit)}")

@@ -126,6 +126,11 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
+def json_slip(text: str, line: int) -> str:
+    """The likely cause of an error on this line, as the end of a message."""
+    return _slip(text, line, _JSON_SLIPS)
+
+
 def _slip(text: str, line: int, usual: dict[str, str]) -> str:
     """What is probably wrong with a line that a parser refused."""
     said = "".join(text.split("\n", line)[line - 1 : line])[:2000]
@@ -150,7 +155,7 @@ def _json_rows(text: str, path: Path) -> Iterator[Row]:
         except json.JSONDecodeError as error:
             whole_line = not array and data_kind(path) == "jsonl"
             line = line if whole_line else error.lineno
-            raise FileError(path, line, f"not valid JSON: {error.msg}{_slip(text, line, _JSON_SLIPS)}") from None
+            raise FileError(path, line, f"not valid JSON: {error.msg}{json_slip(text, line)}") from None
         except RecursionError:
             raise FileError(path, line, f"nested deeper than the limit of {MAX_DEPTH}") from None
         except ValueError as error:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from click.testing import CliRunner
@@ -74,3 +75,17 @@ def test_shards_merge_export_and_gate(codebench, tmp_path):
     assert (refused.exit_code, json.loads(refused.output)["verdict"]) == (4, "error")
     codebench("export s1 --output=part.zip")
     assert "only shard 1/2" in codebench("gate part.zip").output
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "cause"),
+    [
+        ("# accepted on Monday\n", "", ":1: not valid JSON: Expecting value.*no comments"),
+        ("", "// end", ":2: .*no comments"),
+        ("```jsonl\n", "```\n", ":1: .*Markdown fence"),
+    ],
+)
+def test_a_comment_or_fence_in_a_results_file_is_named(codebench, tmp_path, before, after, cause):
+    (tmp_path / "baseline.jsonl").write_text(f"{before}{results('P')[0].model_dump_json()}\n{after}")
+    result = codebench("report baseline.jsonl")
+    assert (result.exit_code, bool(re.search(cause, result.output))) == (2, True)

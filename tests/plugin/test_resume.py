@@ -1,13 +1,15 @@
 import json
 import random
+import signal
 import subprocess
 import sys
 import time
 import xml.etree.ElementTree as ET
+import zipfile
 
 import psutil
 import pytest
-from model_server import ModelServer
+from model_server import ModelServer, Stall, call
 from project import wait_until
 
 from pytest_codebench.runs.folder import load_run
@@ -55,6 +57,7 @@ def test_changed_tasks_agents_and_limits_are_refused_by_name(evals):
     evals.pytest(*RUN, "--run-dir=out")
     assert "options was null" in evals.pytest("--resume=out", "--agent-option=a=1").output
     assert "--max-turns was null" in evals.pytest("--resume=out", "--max-turns=3").output
+    assert '--suspect was "note"' in evals.pytest("--resume=out", "--suspect=fail").output
     evals.tasks({"id": "t1", "prompt": "other", "verify": "file_exists:a"})
     changed = evals.pytest("--resume=out")
     assert (changed.code, "have changed since that run: evals/t1" in changed.output) == (4, True)
@@ -71,7 +74,7 @@ def test_regrading_uses_the_saved_work_and_the_tasks_as_they_are_now(evals):
 
 
 def essence(folder):
-    return [record.model_dump(exclude={"seconds", "folder"}) for record in load_run(folder).records]
+    return [record.model_dump(exclude={"seconds", "started", "folder"}) for record in load_run(folder).records]
 
 
 @pytest.mark.integration
@@ -132,3 +135,43 @@ def test_a_full_disk_stops_the_run_and_leaves_it_resumable(evals, need):
     assert 0 < len(calls(evals)) < 30
     resumed = evals.pytest("--resume=out")
     assert (resumed.code, resumed.summary["groups"][0]["passed"]) == (0, 30)
+
+
+@pytest.mark.integration
+def test_resuming_on_a_full_disk_says_so(evals, need):
+    evals.pytest(*RUN, "--run-dir=out", env={"DOWN": "t0"})
+    (evals.path / "small").mkdir()
+    inside = [need("bwrap"), "--dev-bind", "/", "/", "--size", "900000", "--tmpfs", evals.path / "small", "sh", "-c"]
+    script = f"cp -r out small; cat /dev/zero > small/fill; {sys.executable} -m pytest --resume=small/out"
+    done = subprocess.run([*inside, script], cwd=evals.path, capture_output=True, text=True)
+    assert (done.returncode, "cannot write to the run folder: No space left" in done.stderr) == (4, True), done
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("cap", [[], ["--max-cost=100"]])
+def test_all_that_was_billed_is_reported_after_ctrl_c_and_after_resuming(project, cap):
+    """Each reply costs $0.12. The third request is in flight when the run is stopped, and is never answered."""
+    project.tasks({"verify": "file_exists:a"})
+    project.write("codebench.toml", "[agents.openai]\nprices = {input = 1000, output = 1000}\n")
+    with ModelServer([call("list_files"), call("list_files"), Stall(), "Done."]) as server:
+        process = project.start("--agent=openai@m", f"--base-url={server.url}", "--suite=evals", "--run-dir=out", *cap)
+        wait_until(lambda: len(server.requests) == 3)
+        process.send_signal(signal.SIGINT)
+        stopped, _ = process.communicate()
+        resumed = project.pytest("--resume=out")
+    assert "Spent in all: 240 tokens, $0.24" in stopped
+    assert "Spent in all: 360 tokens, $0.36" in resumed.output
+    assert ("Perhaps also billed" in resumed.output) == bool(cap)
+    usage = resumed.summary["usage"]
+    assert (usage["input"], usage["output"], usage["cost"]) == (300, 60, pytest.approx(0.36))
+    project.codebench("export", "out", "--output=out.zip")
+    assert json.loads(zipfile.ZipFile(project.path / "out.zip").read("summary.json"))["usage"] == usage
+
+
+def test_a_tilde_is_the_home_folder_and_a_huge_time_factor_means_no_deadline(project, tmp_path):
+    project.tasks({"verify": "command_exit_0:true"})
+    run = project.pytest(
+        "--agent=noop", "--suite=evals", "--run-dir=~/x", "--time-factor=1e308", env={"HOME": str(tmp_path)}
+    )
+    assert (run.code, (project.path / "~").exists()) == (0, False), run.output
+    assert load_run(tmp_path / "x").records[0].limits["verify_seconds"] == 1e6

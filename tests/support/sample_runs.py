@@ -93,6 +93,7 @@ def hostile_run(path):
     text = HOSTILE
     names = {"suite": text, "agent": text, "model": text, "kind": text, "tags": (text,), "rules": {text: False}}
     said = {"reason": text, "detail": text, "notes": (text,), "descriptive": {text: 0.5}, "sandbox": text}
+    said |= {"put_back": (text,), "diagnosis": (text,), "suspect": ({"kind": text, "path": text, "why": text},)}
     records = [
         record(text, "fail", missed=[text], after=text, parts={text: 0.5}, **names, **said),
         record(f"{text}2", "error", **names, **said),
