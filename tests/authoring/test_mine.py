@@ -3,12 +3,11 @@
 import json
 import shutil
 import signal
-from functools import partial
 
 import pytest
-import yaml
 from model_server import ModelServer, error
 from project import Project
+from repositories import commit, history_task, mine, verdicts
 
 from pytest_codebench.core.registry import Registry
 from pytest_codebench.tasks.sources import starting_files
@@ -23,15 +22,6 @@ SEVEN = "\ndef test_seven():\n    assert price(7) == 14\n"
 UART = {"ready": "==", "busy": "&", "set": "|"}
 
 
-def commit(project, message, files):
-    if not (project.path / ".git").exists():
-        project.git("init", "-q")
-    for name, text in files.items():
-        project.write(name, text)
-    project.git("add", ".")
-    project.git("commit", "-qm", message)
-
-
 def shop(project, top=""):
     def change(message, files):
         commit(project, message, {top + name: text for name, text in files.items()})
@@ -41,22 +31,8 @@ def shop(project, top=""):
     return project
 
 
-def mine(project, *options, repository=".", output="evals"):
-    done = project.codebench("mine", repository, f"--output={output}", "--json", *options)
-    assert done.code == 0, done.output
-    return json.loads(done.stdout)
-
-
 def reasons(result):
     return {each["id"].partition("-")[2]: each["reason"] for each in result["rejected"]}
-
-
-def verdicts(project, suite):
-    """The verdicts of the reference and of doing nothing, by task."""
-    found = {}
-    for record in project.pytest("--agent=reference", "--agent=noop", f"--suite={suite}").lines:
-        found.setdefault(record["task"], {})[record["agent"]] = record["verdict"]
-    return {task: (each["reference"], each["noop"]) for task, each in found.items()}
 
 
 def contents(folder):
@@ -83,7 +59,7 @@ def test_a_mined_suite_can_be_committed_extended_and_moved(project, tmp_path, mo
         project, "Add a tax of a fifth", tax | {"tests/test_tax.py": "from shop.tax import tax\ndef test_it(): tax(5)"}
     )
     [added] = mine(project, "--from=history")["added"]
-    prompt = yaml.safe_load((project.path / "evals/history" / added / "task.yaml").read_text())["prompt"]
+    prompt = history_task(project, added)["prompt"]
     assert "`tax(net)` in `src/shop/tax.py`" in prompt
     assert "// 5" not in prompt
 
@@ -110,7 +86,7 @@ def test_a_folder_of_a_repository_is_mined_with_any_junit_runner_and_a_model_may
         [added] = mine(project, "--from=history", command, *model, repository="services/shop")["added"]
     asked = json.dumps(server.requests[-1].body)
     assert ("the price of seven" in asked, "21 == 14" in asked, "count == 7" in asked) == (True, True, False)
-    task = yaml.safe_load((project.path / "evals/history" / added / "task.yaml").read_text())
+    task = history_task(project, added)
     assert "Seven items cost too much" in task["prompt"]
     assert task["verify"][0]["junit"]["command"][-1] == "tests/test_price.py"
 
@@ -168,6 +144,47 @@ def test_bugs_that_would_make_unsound_tasks_are_rejected_with_their_reason(proje
     assert rejected == {"unseen": "survived", "copied": "copy-in-workspace"}
 
 
+@pytest.mark.full
+@pytest.mark.parametrize(("tests", "tags"), [("auto", ["tests-shown"]), ("hidden", ["tests-hidden", "vague"])])
+def test_a_message_that_says_nothing_gets_its_tests_shown(project, tests, tags):
+    commit(project, "Start", {"shop/price.py": PRICE, "tests/test_price.py": TESTS})
+    commit(project, "Fix #12 <script>", {"shop/price.py": FREE, "tests/test_price.py": TESTS + SEVEN})
+    [added] = mine(project, "--from=history", f"--tests={tests}")["added"]
+    [loaded] = load_suite(project.path / "evals", Registry()).tasks
+    assert list(loaded.task.tags) == ["history", *tags]
+    shown = b"test_seven" in starting_files(loaded.task)["tests/test_price.py"].read()
+    assert shown == ("tests/test_price.py" in loaded.task.protected) == (tests == "auto")
+    assert verdicts(project, "evals") == {added: ("pass", "fail")}
+    page = (project.path / "evals/tasks.html").read_text()
+    assert ("Fix #12 &lt;script&gt;" in page, "<ins>+def test_seven" in page) == (True, True)
+
+
+def test_only_new_tests_are_targets_and_a_part_that_none_needs_makes_the_task_weak(project):
+    commit(project, "Start", {"shop/price.py": PRICE, "shop/tax.py": "RATE = 5\n", "tests/test_price.py": TESTS})
+    tests = "from shop.price import half\n" + TESTS + "def test_half():\n    assert half(2) == 3\n"
+    source = {"shop/price.py": PRICE + "def half(n):\n    return price(n) / 2\n", "shop/tax.py": "RATE = 6\n"}
+    commit(project, "Add half, which halves a price", source | {"tests/test_price.py": tests})
+    result = mine(project, "--from=history")
+    task = history_task(project, *result["added"])
+    assert task["target_tests"] == ["tests/test_price.py::test_half"]
+    assert task["metadata"]["weakness"] == "the tests pass without the change to shop/tax.py"
+    assert result["quality"] == {"tests-hidden": 1, "weak": 1}
+
+
+@pytest.mark.full
+def test_failed_detection_names_its_remedy_which_the_recipe_then_keeps(project):
+    needy = "import os\nos.environ['SHOP']\n" + TESTS
+    commit(project, "Start", {"shop/price.py": PRICE, "tests/test_price.py": needy})
+    commit(project, "Price seven at 14", {"shop/price.py": FREE, "tests/test_price.py": needy + SEVEN})
+    done = project.codebench("mine", ".", "--output=evals", "--min-tasks=3")
+    assert (done.code, "KeyError: 'SHOP'" in done.output, "--env=NAME=VALUE" in done.output) == (1, True, True)
+    mine(project, "--from=history", "--env=SHOP=one")
+    recipe = project.path / "evals/recipe.yaml"
+    recipe.write_text(recipe.read_text().replace("SHOP: one", "SHOP: two"))
+    [added] = mine(project, "--from=mutation", "--limit=1")["added"]
+    assert "SHOP: two" in (project.path / "evals/mutation" / added / "task.yaml").read_text()
+
+
 def test_a_commit_with_flaky_tests_is_rejected(project):
     coins = "import os, pytest\n@pytest.mark.parametrize('n', range(60))\ndef test_coin(n): assert os.urandom(1)[0] % 2"
     commit(project, "Start", {"shop/price.py": PRICE, "tests/test_price.py": TESTS})
@@ -176,19 +193,20 @@ def test_a_commit_with_flaky_tests_is_rejected(project):
     assert (done.code, reasons(json.loads(done.stdout))["toss"]) == (1, "flaky")
 
 
-def test_an_interrupted_run_keeps_what_it_has_proven(project):
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_run_keeps_what_it_has_proven(project, stop):
     source = "".join(f"def is_{n}(x):\n    return x == {n}\n" for n in range(2, 40))
     test = "import lib\ndef test_all():\n    assert all(getattr(lib, f'is_{n}')(n) for n in range(2, 40))\n"
     commit(project, "Start", {"lib.py": source, "test_lib.py": test})
     arguments = ("mine", ".", "--output=evals", "--from=mutation", "--concurrency=1")
-    default_signal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with project.start(*arguments, module="pytest_codebench", preexec_fn=default_signal) as process:
+    with project.start(*arguments, module="pytest_codebench") as process:
         kept = next(line.split()[-1] for line in process.stderr if " kept " in line)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(stop)
         assert "Traceback" not in process.communicate()[1]
     suite = load_suite(project.path / "evals", Registry())
     assert kept in suite.lock
-    assert len(suite.tasks) == len(suite.lock) < 38
+    assert kept in [loaded.task.id for loaded in suite.tasks]
+    assert len(suite.tasks) < 38
 
 
 @pytest.mark.parametrize(
@@ -198,6 +216,7 @@ def test_an_interrupted_run_keeps_what_it_has_proven(project):
         (["gone", "--output=evals"], "is no folder"),
         ([".", "--output=evals", "--rev=nowhere"], "no such commit"),
         ([".", "--output=evals", "--test-command=make test"], "must have {junit}"),
+        ([".", "--output=evals", "--env=NAME"], "NAME=VALUE"),
         ([".", "--output=evals", "--rewrite=noop"], "is no model"),
         ([".", "--output=evals", "--from=mutation"], "No module named 'absent_package'"),
     ],

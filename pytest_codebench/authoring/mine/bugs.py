@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ...core.text import digest, slug
+from ...verify import inline_tests
 from ..scan import File, Scan, syntax
 
 if TYPE_CHECKING:
@@ -13,10 +14,17 @@ if TYPE_CHECKING:
 
 _PAIRS = "==:!= ===:!== <:<= >:>= +:- +=:-= and:or &&:|| True:False true:false 0:1 min:max any:all"
 _SWAPS = {a: b for pair in _PAIRS.split() for a, b in (pair.split(":"), pair.split(":")[::-1])}
-_OPERATIONS = re.compile("(comparison|boolean|binary)_operator|binary_expression|augmented_assignment")
+_OPERATIONS = re.compile("(comparison|boolean|binary)_operator|binary_expression|(augmented|compound)_assignment")
 # A changed loop often never ends, and a changed message is no bug.
-_LEFT_ALONE = re.compile("raise|throw|assert|string|comment|preproc_(def|function|call)")
-_STUBS = {"Python": "raise NotImplementedError", "JavaScript": '{\n  throw new Error("Not implemented");\n}'}
+_LEFT_ALONE = re.compile(r"raise|throw|assert|\w*(string|comment)|macro|for_clause|preproc_(def|function|call)")
+_STUBS = {
+    "Python": "raise NotImplementedError",
+    "JavaScript": '{\n  throw new Error("Not implemented");\n}',
+    "Go": '{\n\tpanic("not implemented")\n}',
+    "Rust": "{\n    unimplemented!()\n}",
+}
+EMPTY_BODIES = _STUBS | {"Python": "pass", "JavaScript": "{}"}
+"""Bodies that do nothing, where the language has one that suits every function."""
 _EMPTIED_LINES = range(3, 60)
 
 
@@ -57,7 +65,10 @@ def bugs_by_function(scan: Scan, file: File) -> Iterator[list[Bug]]:
     text, grammar = (scan.folder / file.path).read_bytes(), syntax.grammar_of(file.path, file.language)
     if not grammar or file.family not in (*_STUBS, "C") or text.decode(errors="ignore").encode() != text:
         return
+    tests = [range(*span) for span in inline_tests.spans(text)] if file.language == "Rust" else []
     for function in _outermost(syntax.parse(text, grammar)):
+        if any(function.start_byte in span for span in tests):
+            continue
         name, original = syntax.qualified_name(function), syntax.text_of(function)
         bugs = [
             Bug(
@@ -89,7 +100,7 @@ def _places(function: "Node", family: str) -> Iterator[tuple[int, int, str, bool
         code = (each for each in body.named_children if each.children and each.children[0].type != "string")
         first = next(code, body)
     if family in _STUBS and body.end_point.row - first.start_point.row + 1 in _EMPTIED_LINES:
-        margin = " " * function.start_point.column * (function.type == "method_definition")
+        margin = " " * function.start_point.column * (function.type in ("method_definition", "function_item"))
         yield first.start_byte, body.end_byte, _STUBS[family].replace("\n", f"\n{margin}"), True
 
 

@@ -2,90 +2,197 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
-from ...core.text import printable, slug
+from ...core.errors import TrialError
+from ...core.text import slug
+from ...prepared import PreparedTask
+from ...tasks import tree as trees
 from ...verify.base import Evidence, Work
+from ...verify.inline_tests import SUFFIX
+from ..scan import syntax
 from ..scan.files import role_of
-from .interface import Change
-from .lab import Candidate, Draft, Lab, Rejected, first_failure, passed, render, symptoms
+from . import fairness
+from .change import Change
+from .ecosystems import Way
+from .interface import Interface
+from .lab import Candidate, Draft, Lab, Rejected, first_failure, passed, symptoms, without_script
+from .parts import code_lines, partials
 from .repository import Commit
+from .texts import render
 
 MAX_CHANGED_LINES = 1000
 
-_TRAILER = re.compile(r"(?im)^([\w-]+-by|cc|change-id|\(cherry picked from commit)\b.*\n?")
-_DIFF = re.compile(r"(?ms)^```(diff|patch).*?^```|^(diff --git|@@ -\d).*")
 _FIX = re.compile(r"(?is)(?!([\w.]+: )?(add|feat)).*(\b(fix|bug|crash|regress|wrong|broke|prevent)|Error\b)")
-_OLDER_PYTEST = "pytest<9"  # 9 refuses hooks and settings that older commits often have.
+
+Tests = Literal["auto", "hidden", "shown"]
 
 
-def candidates(lab: Lab, count: int, rewrite: Callable[[str], str] | None) -> Iterator[Candidate]:
-    for commit in lab.repository.commits(count):
+@dataclass(frozen=True)
+class Options:
+    commits: int
+    tests: Tests
+    rewrite: Callable[[str], str] | None
+    """Puts a question to a model."""
+
+
+@dataclass(frozen=True)
+class _Tried:
+    """A draft that works, and what its test runs showed."""
+
+    draft: Draft
+    before: Evidence
+    targets: list[str]
+    weakness: str | None
+
+
+def candidates(lab: Lab, options: Options) -> Iterator[Candidate]:
+    for commit in lab.repository.commits(options.commits):
         name = slug(commit.message.partition("\n")[0].lower().replace(".", " "), 40).rstrip("-")
-        yield Candidate(f"{commit.hash[:8]}-{name}", partial(_task, lab, commit, rewrite))
+        yield Candidate(f"{commit.hash[:8]}-{name}", partial(_task, lab, commit, options))
 
 
-def _task(lab: Lab, commit: Commit, rewrite: Callable[[str], str] | None) -> Draft:
-    draft, source = _draft(lab, commit)
-    draft, before, targets = _tried(lab, draft)
-    solution, tests = _added(draft.files["solution.patch"]), _added(draft.files["tests.patch"])
-    message = _without_code(commit.message, solution)
+def _task(lab: Lab, commit: Commit, options: Options) -> Draft:
+    change = _change(lab, commit)
+    tried = _in_its_environment(lab, change)
+    solution = "\n".join(edit.added for edit in change.source)
+    message = fairness.without_code(commit.message, solution)
     kind = "bugfix" if _FIX.match(message) else "extend"
-    if rewrite:  # The model never sees the diff either, so it cannot give it away.
-        report = rewrite(render("rewrite", message=message, symptoms=symptoms(before, targets)))
-        message = _without_code(report, solution) or message
-    changes = [Change(path, *(lab.repository.read(at, path) for at in (commit.parent, commit.hash))) for path in source]
-    names = [name for change in changes for name in change.new_names(tests)]
-    texts = sorted({text for change in changes for text in change.new_errors(tests)})
-    prompt = render("history", message=message, names=names, texts=texts)
-    return draft.plus(title=message.partition("\n")[0][:100], prompt=prompt, kind=kind, target_tests=targets)
+    if options.rewrite:  # The model never sees the diff either, so it cannot give it away.
+        report = options.rewrite(render("rewrite", message=message, symptoms=symptoms(tried.before, tried.targets)))
+        message = fairness.without_code(report, solution) or message
+    notes = fairness.without_code(fairness.notes(change), solution)
+    interface = Interface(change.source, change.tests, lab.repository.words(commit.parent))
+    demands = {"names": interface.names(), "errors": interface.errors(), "texts": interface.texts()}
+    doubt = next(fairness.doubts(change, f"{message}\n{notes}", str(demands)), None)
+
+    draft, tags, shown = tried.draft, ["tests-hidden"], []
+    if options.tests == "shown" or (doubt and options.tests == "auto"):
+        tags, shown = ["tests-shown"], [edit.path for edit in change.tests if edit.new]
+        workspace = [*draft.keys.get("workspace", ()), draft.keys["checks"]]
+        draft = draft.plus(workspace=workspace, checks=None, protected=shown)
+    elif doubt:
+        tags.append("vague")
+    if tried.weakness:
+        tags.append("weak")
+    metadata = {"commit": commit.hash, "doubt": doubt, "weakness": tried.weakness}
+    return draft.plus(
+        title=message.partition("\n")[0][:100],
+        prompt=render("history", message=message, notes=notes, shown=shown, targets=tried.targets, **demands),
+        kind=kind,
+        tags=tags,
+        target_tests=tried.targets,
+        metadata={key: value for key, value in metadata.items() if value},
+    )
 
 
-def _tried(lab: Lab, draft: Draft) -> tuple[Draft, Evidence, list[str]]:
-    """The draft as it works, its test run before the change, and the tests that the change makes pass."""
-    with lab.prepared(draft, lab.health.patience) as prepared:
-        before = prepared.evidence(Work())
-        if before.timed_out:
-            raise Rejected("timeout", "the tests do not finish before the change")
-        if before.results and all(result.outcome in ("passed", "skipped") for result in before.results.values()):
-            raise Rejected("passes-before", "its tests do not fail without the change")
-        after = prepared.evidence(prepared.work_of(prepared.task.solution))
-    if targets := sorted(passed(after) - passed(before)):
-        return draft, before, targets
-    requirements = draft.keys["requirements"]
-    if lab.project.runner == "pytest" and not passed(after) and _OLDER_PYTEST not in requirements:
-        return _tried(lab, draft.plus(requirements=[*requirements, _OLDER_PYTEST]))
-    raise Rejected("fails-after", first_failure(after))
-
-
-def _draft(lab: Lab, commit: Commit) -> tuple[Draft, list[str]]:
-    """All of the task but its prompt and targets, and the source files that the commit changes."""
-    repository, project = lab.repository, lab.project
+def _change(lab: Lab, commit: Commit) -> Change:
     if not commit.parent:
         raise Rejected("no-parent", "the first commit, or the oldest of a shallow clone")
-    changed = repository.changed(commit)
-    source, tests = ([path for path in changed if role_of(path) == role] for role in ("source", "test"))
-    if not source or not tests:
-        raise Rejected("no-test-change" if source else "no-source-change")
-    solution = repository.patch(commit, [path for path in changed if path not in tests])
-    if (size := len(re.findall(rb"(?m)^[+-]", repository.patch(commit, source)))) > MAX_CHANGED_LINES:
+    paths = lab.repository.changed(commit)
+    if not (source := [path for path in paths if role_of(path) == "source"]):
+        raise Rejected("no-source-change")
+    if not any(role_of(path) == "test" or path.endswith(".rs") for path in paths):
+        raise Rejected("no-test-change")
+    if (size := len(re.findall(rb"(?m)^[+-]", lab.repository.patch(commit, source)))) > MAX_CHANGED_LINES:
         raise Rejected("too-large", f"{size} changed lines of source; the limit is {MAX_CHANGED_LINES}")
-    relevant = {*tests, *project.tests_of(lab.scan, source)}
-    if not (graded := project.tests_among(relevant.intersection(repository.paths(commit.hash)))):
-        raise Rejected("no-test-change", "it leaves no test file to run")
-    keys = {"checks": {"patch": "tests.patch"}, "solution": {"patch": "solution.patch"}, **lab.graded_by(graded)}
-    files = {"solution.patch": solution, "tests.patch": repository.patch(commit, tests)}
-    return Draft(keys | {"metadata": {"commit": commit.hash}}, repository.snapshot(commit.parent), files), source
+    change = Change(lab.repository, commit, paths)
+    if not change.source or not change.tests:
+        raise Rejected("no-test-change" if change.source else "no-source-change")
+    return change
 
 
-def _added(patch: bytes) -> str:
-    return "\n".join(re.findall(r"(?m)^\+(?!\+\+ )(.*)", patch.decode(errors="replace")))
+def _in_its_environment(lab: Lab, change: Change) -> _Tried:
+    """Tries each way to install the commit's parent. The first failure is the one to report."""
+    failures = []
+    for way, draft in _drafts(lab, change):
+        try:
+            return _try(lab, change, way, draft)
+        except Rejected as rejection:
+            if rejection.reason != "does-not-run":
+                raise
+            failures.append(rejection)
+        except TrialError as error:
+            failures.append(Rejected("error", without_script(str(error))))
+    raise failures[0]
 
 
-def _without_code(message: str, solution: str) -> str:
-    """Without its trailers, and without what it quotes of the solution."""
-    text = _DIFF.sub("", _TRAILER.sub("", printable(message)))
-    lines = (line.strip() for line in solution.splitlines())
-    for line in sorted((each for each in lines if len(each) >= 15 and re.search(r"=|\w\(.+\)", each)), key=len)[::-1]:
-        text = text.replace(line, "[...]")
-    return text.strip()
+def _drafts(lab: Lab, change: Change) -> Iterator[tuple[Way, Draft]]:
+    """All of the task but its prompt and targets. Where the tests need packages that the commit adds, the workspace
+    gets the commit's manifests."""
+    commit, manifests = change.commit, change.manifests
+    files = {"solution.patch": change.patch(change.solution), "tests.patch": change.patch(change.tests)}
+    keys = {"checks": {"patch": "tests.patch"}, "solution": {"patch": "solution.patch"}}
+    draft = Draft(keys, lab.repository.snapshot(commit.parent), files)
+    choices = [(way, draft) for way in lab.environments.at(commit.parent)]
+    if manifests:
+        rest = [edit for edit in change.solution if edit not in manifests]
+        files = files | {"solution.patch": change.patch(rest), "packages.patch": change.patch(manifests)}
+        newer = replace(draft, files=files).plus(workspace=[{"patch": "packages.patch"}])
+        choices.insert(1, (lab.environments.at(commit.hash)[0], newer))
+    paths, changed = lab.repository.paths(commit.hash), [edit.path.removesuffix(SUFFIX) for edit in change.tests]
+    for way, draft in sorted(choices, key=lambda choice: choice[0].name != lab.health.way.name):
+        reached = way.recipe.tests_of(lab.scan, [edit.path for edit in change.source], paths)
+        if not (graded := way.recipe.tests_among({*changed, *reached}.intersection(paths))):
+            raise Rejected("no-test-change", "it leaves no test file to run")
+        yield way, replace(draft, tests=graded).plus(**lab.graded_by(graded, way.recipe))
+
+
+def _try(lab: Lab, change: Change, way: Way, draft: Draft) -> _Tried:
+    with lab.prepared(draft) as prepared:
+        before = lab.run(prepared, Work(), "testing before the change")
+        if before.timed_out:
+            raise Rejected("timeout", "the tests do not finish before the change")
+        if passed(before) and all(result.outcome in ("passed", "skipped") for result in before.results.values()):
+            raise Rejected("passes-before", "its tests do not fail without the change")
+        solution = prepared.work_of(prepared.task.solution)
+        after = lab.run(prepared, solution, "testing after the change")
+        if not passed(after) - passed(before):
+            unloaded = not passed(after) or any(result.kind == "placeholder" for result in after.results.values())
+            raise Rejected("does-not-run" if unloaded else "fails-after", first_failure(after))
+        targets = _targets(lab, change, way, draft, before, after)
+        lab.refuse_copies(prepared, way, _new_lines(change))
+        weakness = _weakness(lab, change, prepared, solution, passed(after))
+    return _Tried(replace(draft, passing=passed(after)), before, targets, weakness)
+
+
+def _new_lines(change: Change) -> list[str]:
+    return [line for edit in change.source for line in code_lines(edit) if line.strip().encode() not in edit.old]
+
+
+def _targets(lab: Lab, change: Change, way: Way, draft: Draft, before: Evidence, after: Evidence) -> list[str]:
+    """The tests that the change is about. Those that a missing name merely kept from loading must pass, and earn
+    nothing."""
+    gained = passed(after) - passed(before)
+    ran = {key for key in gained if key in before.results and before.results[key].kind == "test"}
+    if gained == ran:
+        return sorted(gained)
+    old_tests = sorted(set(draft.tests).intersection(lab.repository.paths(change.commit.parent)))
+    old: frozenset[str] = frozenset()
+    if old_tests:
+        with lab.prepared(draft.plus(checks=None, **way.recipe.keys(old_tests))) as prepared:
+            evidence = lab.run(prepared, Work(), "running the earlier tests")
+        if not (old := passed(evidence)):
+            raise Rejected("does-not-run", f"no test passes before the change: {first_failure(evidence)}")
+    edited = _edited_functions(change)
+    targets = ran | (gained - old) | {key for key in gained if edited.intersection(re.findall(r"\w+", key))}
+    if not targets:
+        raise Rejected("no-new-behaviour", "only the tests' imports or helpers change")
+    return sorted(targets)
+
+
+def _edited_functions(change: Change) -> set[str]:
+    nodes = ((edit, node) for edit in change.tests for node in edit.nodes(edit.new))
+    return {syntax.declared_name(node) for edit, node in nodes if node.type in syntax.FUNCTIONS and edit.touches(node)}
+
+
+def _weakness(lab: Lab, change: Change, prepared: PreparedTask, solution: Work, wanted: frozenset[str]) -> str | None:
+    for part in partials(change.source):
+        whole = solution.changes.get(part.path)
+        entry = trees.file_entry(part.content, whole.mode) if whole and part.content else None
+        work = Work({**solution.changes, part.path: entry})
+        if passed(lab.run(prepared, work, f"testing {part.name}")) >= wanted:
+            return f"the tests pass {part.name}"
+    return None

@@ -1,10 +1,11 @@
 """Trying candidates in parallel, and keeping those that prove sound."""
 
-import math
+import textwrap
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -17,14 +18,20 @@ from ..scan import scan
 from ..scan.files import is_url, name_of, need_extra
 from ..validate import Proof, prove
 from . import history, mutation, questions
+from .ecosystems import Revision, ecosystem_of
+from .environments import Environments
 from .lab import BUNDLE, Candidate, Draft, Lab, Rejected
 from .output import Attempt, Output, claimed
-from .project import Overrides, detect
+from .progress import Progress
+from .recipe import Overrides
 from .repository import Repository
+from .review import Mined, mined_tasks, write_page
 
-SOURCES = ("questions", "history", "mutation")
-"""The scarcest first: each gets an equal share of the limit, and what it leaves goes to those after it."""
+SOURCES = {"history": 3, "questions": 1, "mutation": 1}
+"""Each with its share of the limit. The last, which has the most candidates, also gets what the others leave."""
 TRIES_PER_TASK = 10
+MAX_UNRUNNABLE = 10
+"""After so many commits in a row whose tests do not run on this machine, older ones are not tried."""
 
 Tried = tuple[Attempt, Draft | None, Proof | None]
 
@@ -36,35 +43,43 @@ class Request:
     sources: tuple[str, ...]
     """Empty is all that the repository can give."""
     limit: int
-    commits: int
     rev: str | None
     jobs: int
     sandbox: str
     time_factor: float
+    build_command: str | None
     overrides: Overrides
-    rewrite: Callable[[str], str] | None
-    """Puts a question to a model."""
+    history: history.Options
 
 
-def mine(request: Request, report: Callable[[Attempt], None]) -> tuple[Output, list[str]]:
-    """The suite, and why some sources gave no tasks. What has been found is written even if the run is interrupted."""
+@dataclass(frozen=True)
+class Result:
+    output: Output
+    tasks: list[Mined]
+    notes: list[str]
+    """Why some sources gave no tasks, or fewer than they might."""
+
+
+def mine(request: Request, progress: Progress) -> Result:
     need_extra()
-    with claimed(request.output) as output, scratch_folder() as scratch:
-        lab = _lab(request, scratch)
-        output.forget_rejections(digest([lab.project, request.time_factor]))
-        sources, notes = _usable(request, lab)
-        output.save(lab)  # If the folder cannot be written, say so before the work.
-        room = request.limit
+    with claimed(request.output) as output, scratch_folder() as scratch, progress.ticking():
+        with progress.on("the latest commit"):
+            lab = _lab(request, output, scratch, progress)
+            sources, notes = _usable(request, lab)
+        output.begin(lab, digest([lab.recipe.model_dump(), request.time_factor]))
+        room, shares = request.limit, sum(SOURCES[source] for source in sources)
         try:
-            for number, source in enumerate(sources):
-                share = math.ceil(room / (len(sources) - number))
-                room -= _Search(lab, output, source, report).run(_candidates(source, request, lab), share, request.jobs)
+            for source in sources:
+                share = room if source == sources[-1] else max(1, request.limit * SOURCES[source] // shares)
+                search = _Search(lab, output, source, notes)
+                room -= search.run(_candidates(source, request, lab), min(share, room), request.jobs)
         finally:
-            output.save(lab)
-    return output, notes
+            output.save()
+            write_page(output.folder, tasks := mined_tasks(output))
+    return Result(output, tasks, notes)
 
 
-def _lab(request: Request, scratch: Path) -> Lab:
+def _lab(request: Request, output: Output, scratch: Path, progress: Progress) -> Lab:
     repository = Repository(request.repository, request.rev, scratch / BUNDLE)
     files = repository.check_out(repository.latest, scratch / "files")
     found = scan(scratch / "files", name_of(request.repository), paths=files)
@@ -74,24 +89,34 @@ def _lab(request: Request, scratch: Path) -> Lab:
     own = () if is_url(request.repository) else (Path(request.repository).resolve(),)
     bench = Bench(sandbox_name=request.sandbox, hidden=(Path.cwd(), request.output.resolve(), *own))
     bench.cores, bench.settings = threading.Semaphore(request.jobs), Settings(time_factor=request.time_factor)
-    project = detect(found, request.overrides)
-    return Lab(repository, found, project, bench, Suite(found.name, scratch), threading.Event())
+    bench.installs.announce = lambda line: None  # The progress lines say so, without the script.
+    newest = Revision(found.folder, partial(repository.era, repository.head))
+    ecosystem = ecosystem_of(newest)
+    environments = Environments(repository, newest, ecosystem, request.overrides.over(output.edits(), ecosystem.name))
+    return Lab(repository, found, environments, bench, Suite(found.name, scratch), progress, request.build_command)
 
 
 def _usable(request: Request, lab: Lab) -> tuple[list[str], list[str]]:
     """The sources to mine, and why not the others. One that the user asked for must work."""
-    problem = lab.health.problem
+    health, problem = lab.health, lab.health.problem
     problems = {"history": problem if lab.repository.head else "git has no history of it", "mutation": problem}
     wanted = [source for source in SOURCES if source in (request.sources or SOURCES)]
     notes = [f"no {source} tasks: {problems[source]}" for source in wanted if problems.get(source)]
     if notes and request.sources:
         raise UsageError(notes[0])
+    if len(notes) == 2 and problems["history"] == problem:
+        notes[1] = "no mutation tasks: for the same reason"
+    if not problem:
+        ecosystem, count = lab.environments.ecosystem.name, len(health.passing)
+        lab.progress.say(f"{ecosystem} project, {health.way.name}: {count} tests pass in {health.seconds:.1f} s")
+        if health.failing:
+            notes.append(health.explained(f"{len(health.failing)} tests fail at the latest commit, and grade nothing"))
     return [source for source in wanted if not problems.get(source)], notes
 
 
 def _candidates(source: str, request: Request, lab: Lab) -> Iterator[Candidate]:
     if source == "history":
-        return history.candidates(lab, request.commits, request.rewrite)
+        return history.candidates(lab, request.history)
     if source == "mutation":
         return islice(mutation.candidates(lab), TRIES_PER_TASK * request.limit)
     return questions.candidates(lab)
@@ -104,8 +129,9 @@ class _Search:
     lab: Lab
     output: Output
     source: str
-    report: Callable[[Attempt], None]
+    notes: list[str]
     found: int = 0
+    unrunnable: int = 0
     running: set[Future[Tried]] = field(default_factory=set)
 
     def run(self, candidates: Iterable[Candidate], wanted: int, jobs: int) -> int:
@@ -121,8 +147,11 @@ class _Search:
                         self._collect()
                     if self.found >= wanted:
                         break
+                    if self.unrunnable >= MAX_UNRUNNABLE:
+                        self.notes.append(f"{self.source} stops at {candidate.id}: the tests no longer ran before it")
+                        break
                     if known := self.output.attempts.get((self.source, candidate.id)):
-                        self.found += known.reason is None
+                        self._count(known)
                     else:
                         self.running.add(pool.submit(self._try, candidate))
                 while self.running:
@@ -135,15 +164,32 @@ class _Search:
     def _collect(self) -> None:
         done, self.running = wait(self.running, return_when=FIRST_COMPLETED)
         for attempt, draft, proof in (future.result() for future in done):
-            self.output.add(attempt, draft, proof)
-            self.found += attempt.reason is None
-            self.report(attempt)
+            if draft and proof:
+                self.output.keep(self.lab, attempt, draft, proof)
+            else:
+                self.output.reject(attempt)
+            self._count(attempt)
+            self._show(attempt)
+
+    def _count(self, attempt: Attempt) -> None:
+        self.found += attempt.reason is None
+        if attempt.reason in ("does-not-run", "error"):
+            self.unrunnable += 1
+        elif attempt.reason in (None, "passes-before"):
+            self.unrunnable = 0
+
+    def _show(self, attempt: Attempt) -> None:
+        if attempt.reason not in ("no-source-change", "no-test-change"):  # Most commits, and told without a test run.
+            self.lab.progress.say(f"{attempt.source:9}  {attempt.reason or 'kept':17}  {attempt.id}")
+        if attempt.reason == "error":
+            self.lab.progress.say(textwrap.indent(attempt.detail, "    "))
 
     def _try(self, candidate: Candidate) -> Tried:
         try:
-            draft = candidate.make()
-            draft = draft.plus(tags=[self.source, *draft.keys.get("tags", ())])
-            return Attempt(source=self.source, id=candidate.id), draft, self._prove(draft, candidate.id)
+            with self.lab.progress.on(candidate.id):
+                draft = candidate.make()
+                draft = draft.plus(tags=[self.source, *draft.keys.get("tags", ())])
+                return Attempt(source=self.source, id=candidate.id), draft, self._prove(draft, candidate.id)
         except (Rejected, TrialError, FileError) as error:
             if isinstance(error, TrialError) and error.reason in ("provider", "budget"):
                 raise
@@ -151,9 +197,14 @@ class _Search:
             return Attempt(source=self.source, id=candidate.id, reason=reason, detail=shorten(detail, 600)), None, None
 
     def _prove(self, draft: Draft, name: str) -> Proof:
+        """By two runs with the solution, of which the one that chose the targets may be the first."""
         lab = self.lab
-        # With the runs that chose the targets, that is three with the solution and two without.
-        proof = prove(lab.suite, lab.load(draft, name), lab.bench, 2, lab.cancel, cheats=False)
-        if not proof.sound:
+        lab.progress.step("proving")
+        proved = partial(prove, lab.suite, lab.load(draft, name), lab.bench, cancel=lab.cancel, cheats=False)
+        if draft.passing and (proof := proved(1)).sound and draft.passing == set(proof.expected):
+            return proof
+        if not (proof := proved(2)).sound:
             raise Rejected("flaky" if proof.flaky else "unsound", "; ".join(proof.problems))
+        if draft.passing and (flaky := draft.passing.symmetric_difference(proof.expected)):
+            raise Rejected("flaky", f"these do not pass in every run: {', '.join(sorted(flaky))}")
         return proof

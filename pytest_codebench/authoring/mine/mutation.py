@@ -8,7 +8,8 @@ from ...core.text import digest
 from ...verify.base import Evidence, Work
 from ..scan import File
 from .bugs import Bug, bugs_by_function
-from .lab import Candidate, Draft, Lab, Rejected, first_failure, in_turn, render, symptoms
+from .lab import Candidate, Draft, Lab, Rejected, first_failure, in_turn, symptoms
+from .texts import render
 
 
 def candidates(lab: Lab) -> Iterator[Candidate]:
@@ -17,15 +18,17 @@ def candidates(lab: Lab) -> Iterator[Candidate]:
 
 def bugs(lab: Lab) -> Iterator[Bug]:
     """Modules take turns, and so do the functions in each. Where the graph shows what is tested, only that."""
-    scan, tests = lab.scan, set(lab.project.tests_among(lab.scan.files))
+    scan, tests = lab.scan, set(lab.recipe.tests_among(lab.scan.files))
     files = sorted(scan.having("source"), key=lambda file: digest(file.path))
+    if tests and not lab.recipe.command:  # A Rust project's release script, say, is beyond its tests.
+        files = [file for file in files if file.family in {scan.files[path].family for path in tests}]
     tested = [file for file in files if any(scan.files[path].role == "test" for path in scan.affected([file.path]))]
     return in_turn(_of_file(lab, file) for file in (tests and tested) or files)
 
 
 def _of_file(lab: Lab, file: File) -> Iterator[Bug]:
     """Functions that the tests name come first: a bug there is likely to be noticed, and each try costs a test run."""
-    tests = lab.project.tests_of(lab.scan, [file.path])
+    tests = lab.recipe.tests_of(lab.scan, [file.path])
     named = {word for path in tests for word in re.findall(r"\w+", lab.texts.get(path, ""))}
     functions = sorted(bugs_by_function(lab.scan, file), key=lambda bugs: digest(bugs[0].function))
     yield from in_turn(bugs for bugs in functions if bugs[0].name in named)
@@ -40,23 +43,28 @@ def seeded(lab: Lab, bug: Bug) -> Draft:
     return Draft({"workspace": [bug.edits()[0]]}, lab.repository.latest)
 
 
-def noticed(lab: Lab, draft: Draft) -> tuple[Evidence, list[str]]:
+def graded(lab: Lab, draft: Draft, bug: Bug) -> Draft:
+    return draft.plus(**lab.graded_by(lab.recipe.tests_of(lab.scan, [bug.path]), lab.recipe))
+
+
+def noticed(lab: Lab, draft: Draft, bug: Bug) -> tuple[Evidence, list[str]]:
     """The test run with the bug, and the tests that the bug makes fail."""
-    with lab.prepared(draft, lab.health.patience) as prepared:
-        evidence = prepared.evidence(Work())
+    with lab.prepared(draft) as prepared:
+        lab.refuse_copies(prepared, lab.health.way, bug.original.splitlines())
+        evidence = lab.run(prepared, Work(), "testing with the bug")
     if evidence.timed_out:
         raise Rejected("timeout", "with the bug, the tests do not finish")
     failed = {key for key, result in evidence.results.items() if result.outcome == "failed"}
     if targets := sorted(failed & lab.health.passing):
         return evidence, targets
-    if any(evidence.results[key].kind == "placeholder" for key in failed):
+    if evidence.violation or any(evidence.results[key].kind == "placeholder" for key in failed):
         raise Rejected("does-not-load", first_failure(evidence))
     raise Rejected("survived", "no test notices it")
 
 
 def _task(lab: Lab, bug: Bug) -> Draft:
-    draft = seeded(lab, bug).plus(solution=bug.edits()[1], **lab.graded_by(lab.project.tests_of(lab.scan, [bug.path])))
-    evidence, targets = noticed(lab, draft)
+    draft = graded(lab, seeded(lab, bug), bug).plus(solution=bug.edits()[1])
+    evidence, targets = noticed(lab, draft, bug)
     form = "emptied" if bug.emptied else "seeded"
     return draft.plus(
         title=f"{'Write' if bug.emptied else 'A bug in'} {bug.function} ({bug.path})",

@@ -13,7 +13,8 @@ from ...core.text import digest, slug
 from ..scan import File, Scan, representative
 from . import mutation
 from .bugs import Bug
-from .lab import Candidate, Draft, Lab, Rejected, in_turn, render, symptoms
+from .lab import Candidate, Draft, Lab, Rejected, in_turn, symptoms
+from .texts import render
 
 OF_EACH_KIND = 10
 
@@ -114,7 +115,7 @@ def _location_task(lab: Lab, bug: Bug, tested: bool) -> Draft:
         if len(facts.defines | facts.private) < 3:
             raise Rejected("too-easy", f"{bug.path} has fewer than three functions to choose from")
         return _exact(draft, "locate-by-reading", [bug.name], path=bug.path)
-    seen = mutation.noticed(lab, draft.plus(**lab.graded_by(lab.project.tests_of(lab.scan, [bug.path]))))
+    seen = mutation.noticed(lab, mutation.graded(lab, draft, bug), bug)
     return _exact(draft, "locate", [bug.path, bug.name], symptoms=symptoms(*seen), count=len(seen[1]))
 
 
@@ -140,9 +141,8 @@ def _open_task(lab: Lab, kind: str, file: File, described: dict[str, Any]) -> Dr
         "verify": [{"describe": described}],
         "limits": _LIMITS,
     }
-    mode = (
-        {"kind": "refactor", **lab.project.environment} if "patch" in described else {"kind": "question", "mode": "ask"}
-    )
+    environment = {} if lab.health.problem else lab.recipe.environment
+    mode = {"kind": "refactor", **environment} if "patch" in described else {"kind": "question", "mode": "ask"}
     return Draft(keys | mode, lab.repository.latest)
 
 
@@ -154,6 +154,6 @@ def _key_names(scan: Scan, file: File) -> list[str]:
 
 def _build_command(lab: Lab, file: File) -> str | None:
     runners = {"pytest": ["env", "PYTHONPATH=src", "python", "-m", "pytest", "-q"], "node": ["node", "--test"]}
-    if lab.project.build or lab.health.problem or lab.project.runner not in runners:
-        return lab.project.build
-    return shlex.join([*runners[lab.project.runner], *lab.project.tests_of(lab.scan, [file.path])])
+    if lab.build_command or lab.health.problem or lab.recipe.runner not in runners:
+        return lab.build_command
+    return shlex.join([*runners[lab.recipe.runner], *lab.recipe.tests_of(lab.scan, [file.path])])

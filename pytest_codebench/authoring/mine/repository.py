@@ -5,6 +5,7 @@ history, and in a bundle git stores what snapshots share only once.
 """
 
 import os
+import re
 import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -14,7 +15,8 @@ from pathlib import Path
 from ...core.errors import TrialError, UsageError
 from ...core.process import run_tool
 from ...tasks.sources import PLAIN_GIT
-from ..scan.files import clone, commit_of, existing_folder, is_url, list_files, mined_suites, regular
+from ..scan.files import clone, commit_of, existing_folder, is_url, list_files, mined_suites, regular, role_of
+from .ecosystems import Era
 
 _SAME_EVERYWHERE = {
     f"GIT_{who}_{what}": value
@@ -101,6 +103,20 @@ class Repository:
             return self.git("cat-file", "blob", self._tree(commit) + path)
         return b""
 
+    def words(self, commit: str) -> frozenset[str]:
+        """Those of its source files."""
+        names = "".join(f"{self._tree(commit)}{path}\n" for path in self.paths(commit) if role_of(path) == "source")
+        text = self.git("cat-file", "--batch", stdin=os.fsencode(names)).decode(errors="replace")
+        return frozenset(re.findall(r"\w+", text))
+
+    def era(self, commit: str | None, paths: Sequence[str]) -> Era:
+        """That of the last commit up to this one to change one of the paths."""
+        if not commit:
+            return Era()
+        only = [self.prefix + path for path in paths]
+        log = self.git("log", "-1", "--format=%cs %(describe:tags,abbrev=0)", commit, "--", *only)
+        return Era(*log.decode(errors="replace").split()[:2])
+
     def snapshot(self, commit: str) -> str:
         mined = tuple(mined_suites(paths := self.paths(commit)))
         with self._lock:
@@ -133,7 +149,9 @@ class Repository:
         if held:
             self.git("fetch", "-q", str(bundle), "refs/heads/*:refs/heads/*")
         refs = "".join(f"{_ref(snapshot)}\n" for snapshot in sorted(held | new))
-        self.git("bundle", "create", "-q", str(bundle), "--stdin", stdin=refs.encode())  # git writes it atomically.
+        # git writes it atomically, but its lock outlives a kill. No other process mines into this folder.
+        bundle.with_name(f"{bundle.name}.lock").unlink(missing_ok=True)
+        self.git("bundle", "create", "-q", str(bundle), "--stdin", stdin=refs.encode())
 
 
 def _ref(snapshot: str) -> str:

@@ -1,21 +1,50 @@
 history: |
-  Make this change to the project in the workspace. Tests that you cannot see will check it.
+  Make this change to the project in the workspace.{{ " Tests that you cannot see will check it." if not shown }}
 
   {{ message }}
+  {% if notes %}
+
+  The project's documentation will say:
+
+  {{ notes | indent(4, true) }}
+  {% endif %}
+  {% if shown %}
+
+  The tests for it are in place. Do not change these files:
+  {% for path in shown %}
+  - {{ path }}{{ " (it replaces the tests in " + path[:-6] + " when your work is checked)" if path.endswith(".rs.tests") }}
+  {% endfor %}
+
+  These tests fail now and must pass, and so must those that passed before:
+  {% for test in targets[:10] %}
+  - {{ test }}
+  {% endfor %}
+  {% if targets | length > 10 %}
+  - and {{ targets | length - 10 }} more
+  {% endif %}
+  {% endif %}
   {% if names %}
 
-  The tests use these new names:
+  The tests use these new names and signatures:
   {% for name in names %}
   - {{ name }}
   {% endfor %}
   {% endif %}
+  {% if errors %}
+
+  The tests expect these kinds of error or warning: `{{ errors | join("`, `") }}`
+  {% endif %}
   {% if texts %}
 
-  The tests expect these exact texts:
+  The tests expect these texts, or match with these patterns:
   {% for text in texts %}
   - "{{ text }}"
   {% endfor %}
   {% endif %}
+
+recipe: |
+  # How the latest commit is installed and tested. `codebench mine` reads this file again on its next run: a key that you
+  # change then holds for every new task, and the others are still detected for each commit.
 
 rewrite: |
   Below are a commit's message and the tests that failed before it. Write the bug report or feature request that could
