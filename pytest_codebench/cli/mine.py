@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ..agents.lineup import Lineup, checked
 from ..authoring.mine import history
@@ -38,7 +39,7 @@ def _variables(context: click.Context, option: click.Parameter, values: tuple[st
 @click.option("--from", "sources", type=click.Choice(list(SOURCES)), multiple=True, help="Repeatable. Default: all.")
 @click.option("--limit", type=COUNT, default=50, show_default=True, help="How many tasks at most.")
 @click.option("--min-tasks", type=click.IntRange(0), default=1, help="Exit with 1 if fewer can be passed. Default: 1.")
-@click.option("--commits", type=COUNT, default=1000, show_default=True, help="How far back to look.")
+@click.option("--commits", type=COUNT, default=200, help="How far back to look. Default: 200, or more for 10 tasks.")
 @click.option("--rev", help="The newest commit to use. Default: HEAD.")
 @click.option("--test-command", help="Any runner, with {junit} for its report's path and {tests} for the test files.")
 @click.option("--build-command", help="What checks the patch of the maintainability question.")
@@ -59,7 +60,8 @@ def _variables(context: click.Context, option: click.Parameter, values: tuple[st
 def command(min_tasks: int, rewrite: str | None, base_url: str | None, as_json: bool, **options: Any) -> None:
     """Write a suite of proven tasks from a repository. REPO is a folder or a git URL."""
     overrides = Overrides(**{name: options.pop(name) for name in Overrides.__dataclass_fields__})
-    commits = history.Options(options.pop("commits"), options.pop("tests"), _model(rewrite, base_url))
+    deeper = click.get_current_context().get_parameter_source("commits") is ParameterSource.DEFAULT
+    commits = history.Options(options.pop("commits"), deeper, options.pop("tests"), _model(rewrite, base_url))
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it cleans up, as after Ctrl-C.
     progress = Progress(lambda line: click.echo(printable(line), err=True))
     progress.say("Reading the repository and trying its tests")

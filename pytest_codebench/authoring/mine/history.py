@@ -24,6 +24,7 @@ from .repository import Commit
 from .texts import render
 
 MAX_CHANGED_LINES = 1000
+FEW_TASKS, MAX_COMMITS = 10, 2000
 
 _FIX = re.compile(r"(?is)(?!([\w.]+: )?(add|feat)).*(\b(fix|bug|crash|regress|wrong|broke|prevent)|Error\b)")
 
@@ -33,6 +34,8 @@ Tests = Literal["auto", "hidden", "shown"]
 @dataclass(frozen=True)
 class Options:
     commits: int
+    deeper: bool
+    """Whether to look past that many commits while they give few tasks."""
     tests: Tests
     rewrite: Callable[[str], str] | None
     """Puts a question to a model."""
@@ -48,8 +51,10 @@ class _Tried:
     weakness: str | None
 
 
-def candidates(lab: Lab, options: Options) -> Iterator[Candidate]:
-    for commit in lab.repository.commits(options.commits):
+def candidates(lab: Lab, options: Options, found: Callable[[], int]) -> Iterator[Candidate]:
+    for index, commit in enumerate(lab.repository.commits(MAX_COMMITS if options.deeper else options.commits)):
+        if index >= options.commits and found() >= FEW_TASKS:
+            return
         name = slug(commit.message.partition("\n")[0].lower().replace(".", " "), 40).rstrip("-")
         yield Candidate(f"{commit.hash[:8]}-{name}", partial(_task, lab, commit, options))
 

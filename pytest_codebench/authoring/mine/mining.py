@@ -72,7 +72,7 @@ def mine(request: Request, progress: Progress) -> Result:
             for source in sources:
                 share = room if source == sources[-1] else max(1, request.limit * SOURCES[source] // shares)
                 search = _Search(lab, output, source, notes)
-                room -= search.run(_candidates(source, request, lab), min(share, room), request.jobs)
+                room -= search.run(_candidates(search, request), min(share, room), request.jobs)
         finally:
             output.save()
             write_page(output.folder, tasks := mined_tasks(output))
@@ -114,9 +114,10 @@ def _usable(request: Request, lab: Lab) -> tuple[list[str], list[str]]:
     return [source for source in wanted if not problems.get(source)], notes
 
 
-def _candidates(source: str, request: Request, lab: Lab) -> Iterator[Candidate]:
+def _candidates(search: "_Search", request: Request) -> Iterator[Candidate]:
+    source, lab = search.source, search.lab
     if source == "history":
-        return history.candidates(lab, request.history)
+        return history.candidates(lab, request.history, lambda: search.found)
     if source == "mutation":
         return islice(mutation.candidates(lab), TRIES_PER_TASK * request.limit)
     return questions.candidates(lab)
