@@ -88,7 +88,7 @@ def act(task: PreparedTask, prompt: str, before: Work, log: TrialLog) -> Work:
         limits = AgentLimits(task.task.limits.turns, task.task.limits.seconds, bench.settings.max_tokens)
         context = AgentContext(prompt, spec.task.mode, workspace, limits, Clock(limits.seconds), transcript, spec.task)
         context = replace(context, attempt=spec.attempt, round=log.round, budget=bench.budget)
-        with offered(context, spec) as context:
+        with offered(context, spec) as context, log.acting():
             transcript.user(context.prompt)
             if contestant.traits.free:
                 log.results[-1] = call(contestant.agent, context)
@@ -104,5 +104,5 @@ def act(task: PreparedTask, prompt: str, before: Work, log: TrialLog) -> Work:
     result = log.results[-1]
     events = (*transcript.events, *closing_events(result.output, result.stop))
     work = replace(work, output=result.output, stop=result.stop, events=events, tools=tuple(transcript.tools))
-    keep(task, work, log.sink)
+    log.lines_changed = keep(task, work, log.sink)
     return work

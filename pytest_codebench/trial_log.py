@@ -4,8 +4,10 @@ import tempfile
 import threading
 import time
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 from .agents.base import AgentResult
@@ -20,7 +22,9 @@ from .core.usage import Usage
 from .environment.snapshot import Site
 from .environment.work import own_part
 from .prepared import PreparedTask
-from .runs.work import diff_text, save_work
+from .runs.diagnosis import diagnose
+from .runs.diffs import diff_text, lines_changed
+from .runs.work import save_work
 from .sandbox.base import HASH_SEED
 from .tasks import tree as trees
 from .verify.base import Work
@@ -40,11 +44,21 @@ class TrialLog:
         self.round = 1
         self.expected = Facts()
         self._site: Site | None = None
-        self._began = time.monotonic()
+        self.lines_changed: int | None = None
+        self._agent_seconds: float | None = None
+        self._began, self._started = time.monotonic(), datetime.now(UTC)
 
     def site(self, cancel: threading.Event) -> Site:
         self._site = self.spec.site(cancel)
         return self._site
+
+    @contextmanager
+    def acting(self) -> Iterator[None]:
+        began = time.monotonic()
+        try:
+            yield
+        finally:
+            self._agent_seconds = round((self._agent_seconds or 0) + time.monotonic() - began, 3)
 
     def next_round(self) -> None:
         self.sink.set_aside(f"round-{self.round}", but=("trajectory.json", "install.log", "setup.log"))
@@ -67,6 +81,9 @@ class TrialLog:
             **outcome,
             stop=stop,
             seconds=round(time.monotonic() - self._began, 3),
+            agent_seconds=self._agent_seconds,
+            started=self._started.isoformat(timespec="milliseconds"),
+            lines_changed=self.lines_changed,
             sandbox=self._site and self._site.sandbox.name,
             hash_seed=spec.task.env.get("PYTHONHASHSEED", HASH_SEED),
             round=self.round,
@@ -74,18 +91,21 @@ class TrialLog:
             notes=tuple(dict.fromkeys(notes)),
             **metered(self.transcript, self.results, spec.contestant.traits),
         )
+        if diagnosis := diagnose(record, self.transcript.steps):
+            record = record.model_copy(update={"diagnosis": diagnosis})
         return self.sink.redact.model(record)
 
 
-def keep(task: PreparedTask, work: Work, sink: Sink) -> None:
-    """Save the work: whole for regrading and chains, and as a diff for people."""
+def keep(task: PreparedTask, work: Work, sink: Sink) -> int:
+    """Save the work: whole for regrading and chains, and as a diff for people. Gives how many lines it changed."""
     save_work(work, sink)
-    if sink.folder and (diff := diff_text(*own_part(task.start, task.carried, work.changes))):
+    if diff := diff_text(*own_part(task.start, task.carried, work.changes)):
         sink.write("changes.diff", diff)
     if task.spec.bench.settings.keep_workspaces:
         folder = tempfile.mkdtemp(prefix=f"codebench-kept-{slug(task.task.id)}-")
         trees.write(trees.merge(task.start, work.changes), folder)
         task.snapshot.site.notes.append(f"workspace kept at {folder}")
+    return lines_changed(diff)
 
 
 def skipped(reason: str, detail: str) -> Outcome:

@@ -72,8 +72,13 @@ class Transcript:
             self.events += [{"type": "tool_start", "tool": name, "arguments": args} for _, name, args in calls]
             self._add({key: value for key, value in step.items() if value or key == "message"})
             self.save()
+            if self.sink.label is not None:
+                self.sink.show(f"turn {self.turns}", text)
+                for _, name, args in calls:
+                    self.sink.show(f"turn {self.turns}, {name}", " ".join(map(str, args.values())) or "()")
 
     def tool_result(self, call_id: str, text: str) -> None:
+        self.sink.show("result", text)
         with self._lock:
             for step in reversed(self.steps):
                 for call in step.get("tool_calls", ()):

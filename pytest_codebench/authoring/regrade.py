@@ -13,6 +13,7 @@ from ..core.text import Redactor
 from ..environment.in_place import snapshot_kind
 from ..lessons.score import with_lesson_score
 from ..prepared import prepare
+from ..runs.diagnosis import diagnose, saved_steps
 from ..runs.folder import Run, new_trial_folder, with_folder
 from ..runs.work import load_work
 from ..tasks.chains import chains
@@ -49,6 +50,7 @@ class Regrading:
         if (old.reason, outcome["verdict"]) == ("already-solved", "pass"):
             outcome = skipped("already-solved", old.detail)
         new = old.model_copy(update=_UNGRADED | outcome | spec.described())
+        new = new.model_copy(update={"diagnosis": diagnose(new, saved_steps(self.run.file(old, "trajectory.json")))})
         _copy((file for file in self._files(old) if file.name in ("trajectory.json", "agent.log")), folder)
         return with_folder(Redactor().model(new), folder)
 

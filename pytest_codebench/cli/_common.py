@@ -41,6 +41,13 @@ def bench_options(command: F) -> F:
     return sandbox(time_factor(command))
 
 
+def baseline_limits(command: F) -> F:
+    lost = click.option("--max-regressions", type=int, help="How many of the baseline's tasks may be lost.")
+    drop = click.option("--max-drop", type=float, help="Pass only if a larger drop, from 0 to 1, is ruled out.")
+    cost = click.option("--max-cost-increase", type=float, help="Likewise for the cost: 0.5 allows 50% more.")
+    return lost(drop(cost(command)))
+
+
 def print_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=1))
 

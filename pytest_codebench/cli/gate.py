@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,7 +12,7 @@ from ..runs import words
 from ..runs.bundle import UNSIGNED, Refused, open_bundle, subject_of
 from ..runs.folder import load_run
 from ..runs.gates import GateResult, Gates
-from ._common import EXISTING_FILE, EXIT_CODES, PATH, json_option, print_json
+from ._common import EXISTING_FILE, EXIT_CODES, PATH, baseline_limits, json_option, print_json
 
 
 @click.command("gate")
@@ -20,7 +21,7 @@ from ._common import EXISTING_FILE, EXIT_CODES, PATH, json_option, print_json
 @click.option("--patch", type=EXISTING_FILE, help="Likewise, to this patch.")
 @click.option("--fail-under", type=float, help="The lowest score or pass rate that passes, from 0 to 1.")
 @click.option("--baseline", type=PATH, help="A run or results.jsonl not to be worse than.")
-@click.option("--max-regressions", type=int, help="How many of the baseline's tasks may be lost.")
+@baseline_limits
 @json_option
 def command(
     bundle: Path,
@@ -28,14 +29,14 @@ def command(
     patch: Path | None,
     fail_under: float | None,
     baseline: Path | None,
-    max_regressions: int | None,
     as_json: bool,
+    **limits: Any,
 ) -> None:
     """Check a bundle and make its verdicts again. Exits 0 pass, 1 fail, 3 insufficient, 4 error or refused.
 
     Every trial must pass, unless --fail-under or --baseline decides.
     """
-    gates = Gates(fail_under, load_run(baseline) if baseline else None, max_regressions)
+    gates = Gates(fail_under, load_run(baseline) if baseline else None, **limits)
     try:
         run = open_bundle(bundle, subject_of(commit, patch))
         if shard := run.info.shard:

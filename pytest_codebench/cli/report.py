@@ -28,15 +28,19 @@ _FORMATS: dict[str, Callable[[Run], str]] = {
 @click.option("--output", type=FILE, help="Write to this file.")
 @click.option("-v", "--verbose", is_flag=True, help="In text, list every trial and missed test.")
 def command(runs: tuple[Path, ...], form: str, as_json: bool, output: Path | None, verbose: bool) -> None:
-    """Report on run folders or results.jsonl files. Several are shown side by side."""
+    """Report on run folders or results.jsonl files. Several are shown side by side, and over time."""
     run = side_by_side([load_run(path) for path in runs])
+    if output:
+        output.parent.mkdir(parents=True, exist_ok=True)
+    if output and form == "html" and not as_json:
+        dashboard.write(output, run)
+        return
     if as_json or form != "text":
         text = _FORMATS["json" if as_json else form](run)
     else:
         text = run_text(run, plain=output is not None, verbose=verbose)
     data = (text.removesuffix("\n") + "\n").encode(errors="replace")
     if output:
-        output.parent.mkdir(parents=True, exist_ok=True)
         output.write_bytes(data)
     else:
         click.echo(data, nl=False)

@@ -112,5 +112,7 @@ class Record(Planned, frozen=True):
     """The skills and MCP tools that the agent really used. None is unknown."""
     started: str | None = None
     """UTC, in ISO 8601."""
+    agent_seconds: float | None = None
+    """The part of `seconds` in which the agent acted."""
     lines_changed: int | None = None
     """Lines added and removed in its diff."""

@@ -1,20 +1,32 @@
 """Where a trial puts its transcript, diff and logs."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
 from .storage import write_all, write_atomically, write_file
 from .text import Redactor, encodable, printable
 
+_LONGEST_LINE = 240
+
 
 class Sink:
     """Writes a trial's files to `folder`, with keys blanked. Without a folder it keeps nothing."""
 
-    def __init__(self, folder: Path | None = None, redact: Redactor | None = None, *, echo: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Path | None = None,
+        redact: Redactor | None = None,
+        *,
+        echo: bool = False,
+        label: str | None = None,
+    ) -> None:
         self.folder = folder
         self.redact = redact or Redactor()
         self.echo = echo
+        self.label = label
+        """Names the trial before each line of `show`. Without one, nothing is shown."""
         self._made = False
         self._written: set[str] = set()
 
@@ -53,6 +65,13 @@ class Sink:
         for file in files:
             (file.parent / name).mkdir(exist_ok=True)
             file.replace(file.parent / name / file.name)
+
+    def show(self, what: str, text: str) -> None:
+        """One line as it happens. It goes to stderr, which xdist's workers share with the terminal."""
+        if self.label is not None and text.strip():
+            line = " ".join(printable(self.redact(f"[{self.label}] {what}: {text}")).split())
+            sys.stderr.write(f"\n{line[:_LONGEST_LINE]}")
+            sys.stderr.flush()
 
     def log(self, name: str, chunk: bytes) -> None:
         """Add to a log as it grows."""

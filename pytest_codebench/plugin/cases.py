@@ -15,6 +15,7 @@ from ..core.sink import Sink
 from ..environment.snapshot import Snapshot
 from ..environment.workspace import Workspace
 from ..runs.folder import append_records, new_trial_folder, with_folder
+from ..runs.groups import group_of
 from ..sandbox.base import Session
 from ..tasks import tree as trees
 from ..tasks.model import Task
@@ -77,9 +78,10 @@ class Case:
 
     def new_sink(self) -> Sink:
         state = self.state
+        shown = state.config.getoption("capture") == "no"
         alone = state.options.concurrency == 1 and not state.is_worker
-        echo = alone and state.config.getoption("capture") == "no"
-        return Sink(new_trial_folder(state.folder, self.planned.key), state.redact, echo=echo)
+        label = f"{self.planned.task}, {group_of(self.planned).who}" if shown else None
+        return Sink(new_trial_folder(state.folder, self.planned.key), state.redact, echo=shown and alone, label=label)
 
     def settle(self, record: Record, sink: Sink | None = None) -> Record:
         """Put the record on disk at once, from whichever process or thread made it."""

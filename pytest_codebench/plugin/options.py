@@ -123,11 +123,14 @@ class Options:
     sandbox = Option("NAME", str, "auto", "auto, bubblewrap, landlock, docker, podman or local")
     concurrency = Option("N", _count, 1, "trials at once in this process")
     keep_workspaces = Option("", _flag, False, "keep each trial's files in the temp folder")
+    estimate = Option("", _flag, False, "print what the run would cost, take and be able to show; send nothing")
     run_dir = Option("DIR", _path, None, "where results go (default: .codebench/runs/ID)")
     resume = Option("DIR", _path, None, "finish this run: only its missing and errored trials run")
     fail_under = Option("FRACTION", _fraction, None, "pass or fail by each group's score or pass rate")
     baseline = Option("DIR", _path, None, "fail if this run is worse than that run folder or results.jsonl")
     max_regressions = Option("N", _whole, None, "how many tasks may be lost against the baseline")
+    max_drop = Option("FRACTION", _fraction, None, "pass only if a larger drop from the baseline is ruled out")
+    max_cost_increase = Option("FRACTION", _amount, None, "pass only if a larger rise in cost is ruled out")
 
 
 def dest(name: str) -> str:

@@ -23,7 +23,7 @@ from . import internals
 from .fixtures import CASE
 from .state import State, is_local, usage_errors
 
-_NOT_SAVED = ("run_dir", "resume", "concurrency", "keep_workspaces")
+_NOT_SAVED = ("run_dir", "resume", "concurrency", "keep_workspaces", "estimate")
 
 
 class Recording:
@@ -31,7 +31,7 @@ class Recording:
         self.state, self.config, options = state, state.config, state.options
         baseline = load_run(state.here / options.baseline) if options.baseline else None
         self.gates = (
-            Gates(options.fail_under, baseline, options.max_regressions)
+            Gates(options.fail_under, baseline, options.max_regressions, options.max_drop, options.max_cost_increase)
             if baseline or options.fail_under is not None
             else None
         )

@@ -16,6 +16,10 @@ def start(config: pytest.Config) -> None:
             from .workers import WorkerSide
 
             plugins.append(WorkerSide(state, state.handed))
+        elif state.options.estimate:
+            from .estimating import Estimating
+
+            plugins.append(Estimating(state))
         elif state.spends and not state.is_worker:
             from .progress import Progress
             from .recording import Recording

@@ -20,6 +20,7 @@ from ..core.text import Redactor, printable
 from ..environment.installs import Installs
 from ..providers.budget import Budget, Caps
 from ..runs.folder import Run, Shard, load_run, new_run_name
+from ..runs.gates import AGAINST_BASELINE
 from ..runs.resume import resumed_settings
 from . import internals, options
 from .suites import Suites
@@ -80,7 +81,6 @@ class State:
         sent = internals.worker_input(config)
         self.handed = WorkerInput(**sent["codebench"]) if sent and "codebench" in sent else None
         self.is_worker, self.is_remote = sent is not None, bool(self.handed and self.handed.remote)
-        self.spends = not any(config.getoption(name, False) for name in _SHOWING_ONLY)
         self.distributed = config.getoption("dist", "no") != "no" and bool(config.getoption("tx", None))
         self.resumed: Run | None = None
         self.shard: Shard | None = None
@@ -89,6 +89,7 @@ class State:
         self.rehearsing = False
         """An item is being set up ahead of its turn; what is reported meanwhile is not its result."""
         self.options = options.Options(self.handed.options if self.handed else self._given())
+        self.spends = not (self.options.estimate or any(config.getoption(name, False) for name in _SHOWING_ONLY))
         self.registry = Registry(config.pluginmanager)
         self.suites = Suites(config, self.options.suite, self.options.given["paths"], self.registry, self._most())
         self._check()
@@ -114,7 +115,7 @@ class State:
         if "resume" in given:
             # Defaults from the ini file and the environment have had their say, when the run began.
             given = options.resolve(self.config, typed_only=True) | {
-                name: given[name] for name in ("paths", "resume", "concurrency") if name in given
+                name: given[name] for name in ("paths", "resume", "concurrency", "estimate") if name in given
             }
             if (self.here / given.get("run_dir", given["resume"])).resolve() != (self.here / given["resume"]).resolve():
                 raise UsageError("--resume continues a run in its own folder; leave out --run-dir")
@@ -141,8 +142,9 @@ class State:
             )
         if self.distributed and self.config.getoption("dist") == "each":
             raise UsageError("--dist=each would run each trial several times under one name; use --repeat")
-        if given.max_regressions is not None and not given.baseline:
-            raise UsageError("--max-regressions needs --baseline")
+        for name in AGAINST_BASELINE:
+            if getattr(given, name) is not None and not given.baseline:
+                raise UsageError(f"--{name.replace('_', '-')} needs --baseline")
 
     def _lineup(self, agents: list[str], models: list[str], agent_options: list[str]) -> list[Contestant]:
         given = self.options

@@ -49,7 +49,7 @@ def scatter(groups: Sequence[Group]) -> Scatter | None:
             if (spent := measure(group)) is not None and (result := group.headline) is not None
         ]
         if len(known) > 1 and (most := max(spent for _, _, spent, _ in known)) > 0:
-            step = _round_up(most / 4)
+            step = round_up(most / 4)
             points = [
                 Point(rank, spent / step / 4, result, f"{group.key.who}: {words.percent(result)}, {show(spent)}")
                 for rank, group, spent, result in known
@@ -58,7 +58,7 @@ def scatter(groups: Sequence[Group]) -> Scatter | None:
     return None
 
 
-def _round_up(number: float) -> float:
+def round_up(number: float) -> float:
     unit = 10.0 ** math.floor(math.log10(number))
     return next(unit * factor for factor in (1, 1.5, 2, 3, 4, 5, 8, 10) if unit * factor >= number)
 

@@ -1,4 +1,4 @@
-"""report.html: one file, with no scripts and nothing to fetch."""
+"""report.html: one file, with no scripts and nothing to fetch. Trials that do not fit go on pages beside it."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,28 +7,30 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 import jinja2
 
 from ..core.record import Planned, Record, TrialKey
-from ..core.storage import cache_home
+from ..core.storage import cache_home, write_atomically
 from ..core.text import digest, printable, shorten
 from ..runs import words
 from ..runs.folder import Run
 from ..runs.gates import GateResult
 from ..runs.groups import group_of, grouped
 from ..runs.summary import Group, Summary, summarize
-from . import charts, tables
+from . import charts, findings, history, tables
 from .exhibits import Exhibits, exhibits
 from .repository import repositories
 
 PANELS = 1_000
 """How many trials can be opened on the page. Those that did not pass come first."""
-EMBEDDED = 60
+EMBEDDED = 500
 """How many of those have their diff, logs and transcript on the page."""
 
 _EMBEDDED_CHARACTERS = 4_000_000
 _ORDERED_ROWS = 40
+_TRIALS_A_PAGE = 100
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
@@ -36,6 +38,14 @@ class Panel(NamedTuple):
     number: int
     record: Record
     exhibits: Exhibits | None
+
+
+class Page(NamedTuple):
+    """Further trials, in a file of their own."""
+
+    address: str
+    title: str
+    records: Sequence[Record]
 
 
 class Row(NamedTuple):
@@ -56,8 +66,36 @@ class Board:
 
 
 def render(run: Run, gate: GateResult | None = None, summary: Summary | None = None) -> str:
-    summary = summary or summarize(run)
-    panels = {panel.record.key: panel for panel in _panels(run)}
+    """The one file by itself."""
+    return _dashboard(run, gate, summary or summarize(run), list(_panels(run)), [])
+
+
+def write(path: Path, run: Run, gate: GateResult | None = None, summary: Summary | None = None) -> None:
+    """With the pages that it takes for every trial to be opened."""
+    shown, folder = list(_panels(run)), path.with_name(f"{path.stem}-trials")
+    whole = {panel.record.key for panel in shown if panel.exhibits or not panel.record.folder}
+    more = list(_pages([record for record in run.records if record.key not in whole], folder.name))
+    for page in more:
+        panels = {each.key: Panel(number, each, exhibits(run, each)) for number, each in enumerate(page.records)}
+        text = _environment().get_template("more.html").render(title=page.title, home=path.name, panels=panels)
+        folder.mkdir(exist_ok=True)
+        write_atomically(path.parent / page.address, text.encode(errors="replace"))
+    write_atomically(path, _dashboard(run, gate, summary or summarize(run), shown, more).encode(errors="replace"))
+
+
+def _pages(records: Sequence[Record], folder: str) -> Iterator[Page]:
+    for number, start in enumerate(range(0, len(records), _TRIALS_A_PAGE), 1):
+        some = records[start : start + _TRIALS_A_PAGE]
+        yield Page(f"{folder}/{number}.html", f"{some[0].task} to {some[-1].task}", some)
+
+
+def _dashboard(run: Run, gate: GateResult | None, summary: Summary, shown: list[Panel], more: list[Page]) -> str:
+    panels = {panel.record.key: panel for panel in shown}
+    links = {
+        record.key: f"{quote(page.address)}#trial-{number}"
+        for page in more
+        for number, record in enumerate(page.records)
+    }
     records, plans = {record.key: record for record in run.records}, grouped(run.plan, lambda trial: trial.suite)
     suites = grouped(tables.ranked(summary.groups), lambda group: group.suite)
     page = _environment().get_template("dashboard.html")
@@ -68,7 +106,9 @@ def render(run: Run, gate: GateResult | None = None, summary: Summary | None = N
         boards=[_board(groups, plans[suite], records, panels) for suite, groups in suites.items()],
         panels=panels,
         repositories=list(repositories(run)),
-        style=(_TEMPLATES / "dashboard.css").read_text(encoding="utf-8"),
+        history=list(history.charts(run)),
+        more=more,
+        links=links,
     )
 
 
@@ -137,5 +177,6 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update({name: getattr(words, name) for name in ("percent", "span", "amount", "money")})
     environment.filters.update(duration=words.duration, plural=words.plural, some=words.some, shorten=shorten)
-    environment.globals.update(tables=tables, charts=charts, words=words)
+    environment.globals["style"] = (_TEMPLATES / "dashboard.css").read_text(encoding="utf-8")
+    environment.globals.update(tables=tables, group_of=group_of, charts=charts, findings=findings, words=words)
     return environment

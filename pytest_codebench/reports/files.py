@@ -17,10 +17,10 @@ def write_reports(run: Run, gate: GateResult | None = None) -> None:
         "summary.json": summary.model_dump_json(indent=1) + "\n",
         "results.csv": sheet.render(run),
         "report.md": text,
-        "report.html": dashboard.render(run, gate, summary),
     }
     for name, content in reports.items():
         write_atomically(run.path / name, content.encode(errors="replace"))
+    dashboard.write(run.path / "report.html", run, gate, summary)
     add_to_step_summary(text)
 
 

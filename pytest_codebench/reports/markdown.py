@@ -10,7 +10,7 @@ from ..runs.folder import Run
 from ..runs.gates import GateResult
 from ..runs.groups import grouped, split
 from ..runs.summary import Group, Summary, summarize
-from . import tables
+from . import findings, history, tables
 from .repository import Repository, repositories
 from .tables import Table
 
@@ -35,16 +35,29 @@ def render_gate(gate: GateResult) -> str:
     return f"**Gate {'passed' if gate.passed else 'failed'}**\n{why}"
 
 
+def decisions(summary: Summary) -> Iterator[str]:
+    for contrast in summary.comparisons[:_ROWS]:
+        lines = (findings.headline(contrast, summary), findings.figure_line(contrast), *contrast.cautions)
+        yield "\n>\n".join(f"> {_sentence(text)}" for text in lines)
+    if summary.comparisons:
+        yield f"With {findings.method(summary)}."
+
+
 def _blocks(run: Run, gate: GateResult | None, summary: Summary) -> Iterator[str]:
     yield "## Codebench results"
+    yield from decisions(summary)
     yield render_gate(gate).rstrip() if gate else ""
     yield _table(tables.leaderboard(summary.groups)) or "No trials."
     for cause, tasks in list(tables.errors(run.records).items())[:5]:
         yield f"**Error** in {_text(words.some(tasks, 5))}\n\n{_fenced([shorten(cause, 1000)])}"
     yield _list(tables.spending(summary))
     for group in (each for each in summary.groups if each.suspect):
-        findings = _fenced(tables.first(tables.suspicions(group), _ROWS))
-        yield f"**Suspect** in {_text(words.line(group.key.label))}\n\n{findings}"
+        doubts = _fenced(tables.first(tables.suspicions(group), _ROWS))
+        yield f"**Suspect** in {_text(words.line(group.key.label))}\n\n{doubts}"
+    if unfair := findings.unfair(summary):
+        yield f"**{findings.UNFAIR}**\n\n{_fenced(tables.first(unfair, _ROWS))}"
+    for title, series in history.tables(run):
+        yield f"{_text(title)}\n\n{_table(series)}"
     parts = split(run)
     for group in tables.ranked(summary.groups):
         yield _folded(group.key.label, _group(group, parts[group.key].records))
@@ -58,6 +71,8 @@ def _blocks(run: Run, gate: GateResult | None, summary: Summary) -> Iterator[str
 
 def _group(group: Group, records: Sequence[Record]) -> Iterator[str]:
     yield _list(tables.facts(group))
+    yield _table(findings.causes(group))
+    yield _table(findings.most_missed(group, 10))
     shown = records if len(records) <= _ROWS else sorted(records, key=lambda r: tables.URGENCY[r.verdict])[:_ROWS]
     yield _table(tables.trials(shown))
     if len(shown) < len(records):
@@ -68,10 +83,22 @@ def _group(group: Group, records: Sequence[Record]) -> Iterator[str]:
 
 def _text(text: str) -> str:
     """Anything that could be markup, a link or a mention goes in a code span, where it is none of them."""
-    if _PLAIN.fullmatch(text):
-        return text
+    return text if _PLAIN.fullmatch(text) else _code(text)
+
+
+def _code(text: str) -> str:
     ticks = _fence(text, 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def _sentence(text: str) -> str:
+    """Word by word, so that only the names in it become code. None may start a list."""
+    first, *rest = text.split()
+    return " ".join([_text(first) if first[0].isalpha() else _code(first), *map(_word, rest)])
+
+
+def _word(word: str) -> str:
+    return f"{_text(word[:-1])}:" if word.endswith(":") else _text(word)
 
 
 def _fence(text: str, shortest: int) -> str:

@@ -11,6 +11,7 @@ from ..runs.summary import Group, Summary
 
 URGENCY = {"error": 0, "fail": 1, "insufficient": 2, "pass": 3, "skipped": 4}
 _TEXT_COLUMNS = {"suite", "agent", "task", "verdict", "notes", "pair", "parts", "kind", "tag", "rule"}
+_TEXT_COLUMNS |= {"cause", "meaning", "most missed", "run", "started"}
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def notes(record: Record) -> list[str]:
         f"{'model-judged' if name == 'judge' else name} {words.percent(value)}"
         for name, value in record.descriptive.items()
     )
-    why = (record.reason, "suspect" if record.suspect else None, words.put_back(record))
+    why = (record.reason, *record.diagnosis[:1], "suspect" if record.suspect else None, words.put_back(record))
     found = (*why, *record.notes, stop, f"round {record.round}" if record.round > 1 else None, *described)
     return [note for note in dict.fromkeys(found) if note]
 
@@ -115,7 +116,7 @@ def about(record: Record) -> str:
             f"cost {words.money(record.usage.cost)}",
             words.duration(record.seconds),
         ),
-        (*notes(record), *(f"{name} {value:.0%}" for name, value in record.parts.items())),
+        (*notes(record), *record.diagnosis[1:], *(f"{name} {value:.0%}" for name, value in record.parts.items())),
     )
     return "\n".join(" · ".join(filter(None, line)) for line in lines).rstrip()
 

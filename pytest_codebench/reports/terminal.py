@@ -10,7 +10,7 @@ from ..runs import words
 from ..runs.folder import Run
 from ..runs.groups import split
 from ..runs.summary import Group, summarize
-from . import tables
+from . import findings, history, tables
 from .tables import Table
 
 _ALL_ROWS = 40  # A larger group gets the short form: counts, and only the first trials that did not pass.
@@ -29,7 +29,12 @@ def render(run: Run, *, width: int, color: bool, verbose: bool = False) -> str:
     blocks.append(list(page.errors(run.records)))
     if len(summary.groups) > 1:
         blocks.append([page.paint("All results", "bold"), *page.table(tables.leaderboard(summary.groups))])
+    blocks += [[page.paint(title, "bold"), *page.table(series)] for title, series in history.tables(run)]
     blocks.append(list(tables.spending(summary)))
+    if unfair := tables.first(findings.unfair(summary), None if verbose else _FEW_ROWS):
+        blocks.append([page.paint(f"{findings.UNFAIR}:", "insufficient"), *(f"  {text}" for text in unfair)])
+    if decision := list(findings.decision_lines(summary)):
+        blocks.append([page.paint(decision[0], "bold"), *decision[1:]])
     return "\n\n".join("\n".join(block) for block in blocks if block) or "No trials."
 
 
@@ -53,8 +58,11 @@ class _Page:
         yield from self.missed(group, shown)
         if group.suspect:
             yield "  Suspect:"
-            findings = tables.first(tables.suspicions(group), None if self.verbose else _MISSED)
-            yield from (f"    {self.paint(text, 'insufficient')}" for text in findings)
+            doubts = tables.first(tables.suspicions(group), None if self.verbose else _MISSED)
+            yield from (f"    {self.paint(text, 'insufficient')}" for text in doubts)
+        if group.failed > 1:
+            yield from self.table(findings.causes(group))
+            yield from self.table(findings.most_missed(group, None if self.verbose else _CAUSES))
         if long:
             yield from self.table(tables.breakdown([group], "kind"))
         if long and (reasons := Counter(note for each in unpassed for note in (each.reason, *each.notes) if note)):

@@ -1,16 +1,15 @@
 """Two runs, paired by task: better, worse or inconclusive."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
-from ..core.record import Record
-from . import stats, words
+from . import pairing, stats, words
+from .decision import Outcome
 from .folder import Run
 from .groups import GroupKey, grouped, split
-
-Tasks = Mapping[str, Sequence[Record]]
+from .inference import Estimate
+from .pairing import Measure, Pairing, graded
 
 
 class Change(BaseModel, frozen=True):
@@ -24,9 +23,12 @@ class Comparison(BaseModel, frozen=True):
     suite: str
     candidate: str
     baseline: str | None
-    measure: Literal["score", "pass rate"]
-    outcome: Literal["better", "worse", "inconclusive"]
+    measure: Measure
+    outcome: Outcome
     p_value: float
+    """Two-sided. It decides `better`."""
+    p_worse: float
+    """One-sided, since a gate asks only whether the run is worse. It decides `worse`."""
     tasks: int
     at_risk: int
     """How many of those the baseline has anything to lose on."""
@@ -36,6 +38,9 @@ class Comparison(BaseModel, frozen=True):
     cost: Change
     """Of one attempt at each task, as is `seconds`."""
     seconds: Change
+    difference: Estimate | None
+    """Each end of its interval is a one-sided bound at 5%, as with `cost_ratio`."""
+    cost_ratio: Estimate | None
     warnings: tuple[str, ...]
 
     @property
@@ -46,15 +51,16 @@ class Comparison(BaseModel, frozen=True):
         if not self.tasks:
             yield f"{self.suite}: {self.candidate} has no graded task in common with the baseline"
         else:
-            yield f"{self.suite}: {self.candidate} against {self.baseline}: {self.outcome} (p = {self.p_value:.2g})"
+            p = f"one-sided p = {self.p_worse:.2g}" if self.outcome == "worse" else f"p = {self.p_value:.2g}"
+            yield f"{self.suite}: {self.candidate} against {self.baseline}: {self.outcome} ({p})"
             yield f"  {self.measure} {_moved(self.result)} on {words.plural(self.tasks, 'paired task')}"
             cost = " -> ".join(map(words.money, (self.cost.before, self.cost.after)))
             yield f"  cost {cost}, time {words.duration(self.seconds.before)} -> {words.duration(self.seconds.after)}"
         for name, flips in (("lost", self.lost), ("won", self.won)):
             if flips:
                 yield f"  {name} {len(flips)}: " + words.some([f"{task} ({_moved(c)})" for task, c in flips.items()])
-        if 0 < self.tasks < stats.FEWEST_TASKS:
-            yield f"  fewer than {stats.FEWEST_TASKS} tasks can never show better or worse"
+        if 0 < self.tasks < stats.FEWEST_TO_LOSE:
+            yield f"  fewer than {stats.FEWEST_TO_LOSE} tasks can never show better or worse"
         yield from (f"  warning: {warning}" for warning in self.warnings)
 
 
@@ -65,10 +71,10 @@ def compare(baseline: Run, candidate: Run) -> list[Comparison]:
     for key, run in split(candidate).items():
         rivals = _rivals(key, list(earlier))
         if len(rivals) == 1:
-            found.append(_compare(key, rivals[0].who, _graded(earlier[rivals[0]]), _graded(run)))
-        elif _graded(run):
+            found.append(_compare(key, rivals[0].who, Pairing(graded(earlier[rivals[0]]), graded(run))))
+        elif graded(run):
             cause = f"could be any of {words.some([r.who for r in rivals])}" if rivals else "does not have this suite"
-            alone = _compare(key, None, {}, {})
+            alone = _compare(key, None, Pairing({}, {}))
             found.append(alone.model_copy(update={"warnings": (f"the baseline {cause}",)}))
     return found
 
@@ -82,55 +88,36 @@ def _rivals(key: GroupKey, groups: Sequence[GroupKey]) -> list[GroupKey]:
     return likeness[max(likeness)] if likeness else []
 
 
-def _graded(run: Run) -> Tasks:
-    return grouped((each for each in run.records if each.verdict not in ("error", "skipped")), lambda each: each.task)
-
-
-def _compare(key: GroupKey, rival: str | None, before: Tasks, after: Tasks) -> Comparison:
-    shared = [task for task in after if task in before]
-    scored = any(after[task][0].scoring == "scored" for task in shared)
-    values = {task: (_value(before[task], scored), _value(after[task], scored)) for task in shared}
-    differences = [new - old for old, new in values.values()]
-    p_value = stats.paired_p(differences)
-    old, new = ([side[task] for task in shared] for side in (before, after))
+def _compare(key: GroupKey, rival: str | None, paired: Pairing) -> Comparison:
+    before, after, values = paired.before, paired.after, paired.values
+    p_value, p_worse = stats.paired_p(paired.changes), stats.paired_p_worse(paired.changes)
     return Comparison(
         suite=key.suite,
         candidate=key.who,
         baseline=rival,
-        measure="score" if scored else "pass rate",
-        outcome="inconclusive" if p_value >= stats.ALPHA else "better" if sum(differences) > 0 else "worse",
+        measure=paired.measure,
+        outcome="worse" if p_worse < stats.ALPHA else "better" if p_value < stats.ALPHA else "inconclusive",
         p_value=p_value,
-        tasks=len(shared),
+        p_worse=p_worse,
+        tasks=len(values),
         at_risk=sum(old > 0 for old, _ in values.values()),
-        result=Change(before=_result(old, scored), after=_result(new, scored)),
+        result=Change(before=paired.result(before), after=paired.result(after)),
         won={task: Change(before=a, after=b) for task, (a, b) in values.items() if b > a},
         lost={task: Change(before=a, after=b) for task, (a, b) in values.items() if b < a},
-        cost=Change(before=_cost(old), after=_cost(new)),
-        seconds=Change(before=_seconds(old), after=_seconds(new)),
-        warnings=tuple(_differences(before, after, shared)),
+        cost=_totals(paired, pairing.cost),
+        seconds=_totals(paired, lambda record: record.seconds),
+        difference=paired.difference(2 * stats.ALPHA),
+        cost_ratio=paired.ratio(pairing.cost, 2 * stats.ALPHA),
+        warnings=tuple(_differences(paired)),
     )
 
 
-def _value(attempts: Sequence[Record], scored: bool) -> float:
-    values = [each.score if scored and each.score is not None else float(each.verdict == "pass") for each in attempts]
-    return round(sum(values) / len(values), 9)
+def _totals(paired: Pairing, expense: pairing.Expense) -> Change:
+    return Change(before=paired.total(paired.before, expense), after=paired.total(paired.after, expense))
 
 
-def _result(tasks: Sequence[Sequence[Record]], scored: bool) -> float | None:
-    """A score weighs each task by its tests, as the run's own score does."""
-    weights = [max(1, *(each.tests.total for each in task)) if scored and not task[0].parts else 1 for task in tasks]
-    return stats.ratio(sum(_value(task, scored) * w for task, w in zip(tasks, weights, strict=True)), sum(weights))
-
-
-def _cost(tasks: Sequence[Sequence[Record]]) -> float | None:
-    return stats.total(stats.mean(each.usage.cost for each in task) for task in tasks)
-
-
-def _seconds(tasks: Sequence[Sequence[Record]]) -> float | None:
-    return stats.total(stats.mean(each.seconds for each in task) for task in tasks)
-
-
-def _differences(before: Tasks, after: Tasks, shared: Sequence[str]) -> Iterator[str]:
+def _differences(paired: Pairing) -> Iterator[str]:
+    before, after, shared = paired.before, paired.after, paired.shared
     for side, mine, other in (("the baseline", before, after), ("this run", after, before)):
         if alone := [task for task in mine if task not in other]:
             yield f"left out, since only {side} has graded them: {words.some(alone)}"

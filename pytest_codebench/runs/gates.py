@@ -1,5 +1,6 @@
-"""May this run pass? --fail-under, --baseline and --max-regressions."""
+"""May this run pass? --fail-under, and --baseline with its limits."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,10 +9,13 @@ from pydantic import BaseModel
 
 from ..core.errors import UsageError
 from ..core.record import Record
-from . import stats, words
+from . import pairing, stats, words
 from .compare import Comparison, compare
 from .folder import Run
 from .summary import Group, summarize
+
+AGAINST_BASELINE = ("max_regressions", "max_drop", "max_cost_increase")
+_PRICES = "give the agent `prices` in codebench.toml"
 
 
 class GateResult(BaseModel, frozen=True):
@@ -38,14 +42,25 @@ class Gates:
     fail_under: float | None = None
     baseline: Run | None = None
     max_regressions: int | None = None
+    max_drop: float | None = None
+    max_cost_increase: float | None = None
 
     def __post_init__(self) -> None:
         if self.fail_under is not None and not 0 <= self.fail_under <= 1:
             raise UsageError(f"--fail-under is a fraction from 0 to 1, such as 0.8, not {self.fail_under:g}")
         if self.max_regressions is not None and self.max_regressions < 0:
             raise UsageError(f"--max-regressions cannot be negative: {self.max_regressions}")
-        if self.max_regressions is not None and self.baseline is None:
-            raise UsageError("--max-regressions counts the tasks lost against a baseline; add --baseline=DIR")
+        if self.max_drop is not None and not 0 <= self.max_drop <= 1:
+            raise UsageError(f"--max-drop is a fraction from 0 to 1, such as 0.1, not {self.max_drop:g}")
+        if self.max_cost_increase is not None and not 0 <= self.max_cost_increase < math.inf:
+            raise UsageError(f"--max-cost-increase is 0 or more, such as 0.5 for 50%, not {self.max_cost_increase:g}")
+        for name in AGAINST_BASELINE:
+            if getattr(self, name) is not None and self.baseline is None:
+                raise UsageError(f"--{name.replace('_', '-')} needs --baseline to measure against; add --baseline=DIR")
+        if self.baseline and self.max_cost_increase is not None:
+            graded = (each for attempts in pairing.graded(self.baseline).values() for each in attempts)
+            if {each.usage.cost for each in graded} == {None}:
+                raise UsageError(f"--max-cost-increase: the baseline {self.baseline.path} has no cost; {_PRICES}")
         if self.baseline and all(record.verdict in ("error", "skipped") for record in self.baseline.records):
             raise UsageError(f"the baseline {self.baseline.path} has no graded trial to compare with")
 
@@ -60,7 +75,7 @@ class Gates:
         }
         verdict = next((verdict for verdict, found in failures.items() if found), "pass")
         listed = tuple(words.line(failure) for found in failures.values() for failure in found)
-        cautions = tuple(map(words.line, _suspect(groups)))
+        cautions = tuple(map(words.line, (*self._not_ruled_out(comparisons), *_suspect(groups))))
         return GateResult(verdict=verdict, failures=listed, comparisons=comparisons, cautions=cautions)
 
     def _too_low(self, groups: Sequence[Group]) -> Iterator[str]:
@@ -71,15 +86,48 @@ class Gates:
 
     def _regressed(self, comparisons: Sequence[Comparison]) -> Iterator[str]:
         for each in comparisons:
-            label, allowed = f"{each.suite}: {each.candidate}", self.max_regressions
-            if allowed is None and each.at_risk < stats.FEWEST_TASKS:
-                allowed = 0
-            if not each.tasks:
-                yield f"{label} could not be compared with the baseline"
-            elif each.outcome == "worse":
-                yield f"{label} is worse than the baseline"
-            elif allowed is not None and len(each.lost) > allowed:
-                yield f"{label} lost {words.plural(len(each.lost), 'task')}, and --max-regressions is {allowed}"
+            problems = (self._dropped(each), self._dearer(each))
+            yield from (f"{each.suite}: {each.candidate} {problem}" for problem in problems if problem)
+
+    def _dropped(self, found: Comparison) -> str | None:
+        allowed = self.max_regressions
+        if found.difference is None:
+            return "could not be compared with the baseline"
+        if self.max_drop is not None:
+            if -found.difference.low > self.max_drop:
+                drop, tasks = _drop(found.difference.low), words.plural(found.tasks, "task")
+                return f"may have dropped by up to {drop} on {tasks}, and --max-drop is {self.max_drop:g}"
+        elif found.outcome == "worse":
+            return "is worse than the baseline"
+        elif allowed is None and found.at_risk < stats.FEWEST_TASKS:
+            allowed = 0
+        if allowed is not None and len(found.lost) > allowed:
+            return f"lost {words.plural(len(found.lost), 'task')}, and --max-regressions is {allowed}"
+        return None
+
+    def _dearer(self, found: Comparison) -> str | None:
+        limit, ratio = self.max_cost_increase, found.cost_ratio
+        if limit is None or not found.tasks or found.cost.after == 0:
+            return None
+        if found.cost.before is None or found.cost.after is None:
+            return f"cannot be held to --max-cost-increase, since a cost is unknown; {_PRICES}"
+        if ratio is None:
+            return "cannot be held to --max-cost-increase: that takes two tasks that cost something in both runs"
+        if round(ratio.high - 1, 9) > limit:
+            moved = f"{ratio.value - 1:+z.0%}, perhaps up to {ratio.high - 1:+z.0%}"
+            return f"has changed in cost by {moved}, and --max-cost-increase is {limit:g}"
+        return None
+
+    def _not_ruled_out(self, comparisons: Sequence[Comparison]) -> Iterator[str]:
+        for each in comparisons:
+            if each.difference and each.difference.low < 0 and each.outcome != "better" and not self._dropped(each):
+                drop = _drop(each.difference.low)
+                hint = "; --max-drop sets a limit" if self.max_drop is None else ""
+                yield f"{each.suite}: {each.candidate}: cannot rule out a drop of up to {drop}{hint}"
+
+
+def _drop(bound: float) -> str:
+    return words.points(math.ceil(round(-bound * 100, 6)) / 100)
 
 
 def _with_verdict(verdict: str, records: Sequence[Record]) -> Iterator[str]:

@@ -20,7 +20,7 @@ P = TypeVar("P", bound=Planned)
 
 # Places, whose content the shards' common hash covers; budgets; and gates, which change no result.
 _MAY_DIFFER = {"shard", "suite", "paths", "base_url", "max_cost", "max_requests", "max_total_tokens"}
-_MAY_DIFFER |= {"fail_under", "baseline", "max_regressions"}
+_MAY_DIFFER |= {"fail_under", "baseline", "max_regressions", "max_drop", "max_cost_increase"}
 
 
 def merge(shards: Sequence[Run], output: Path) -> Run:

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 ALPHA = 0.05
 FEWEST_TASKS = 6
 """With fewer tasks than this, no outcome at all has a two-sided p below ALPHA."""
+FEWEST_TO_LOSE = 5
+"""Likewise, a one-sided p."""
 
 _Z = 1.959963984540054
 _EXACT_UP_TO = 60
@@ -61,6 +63,11 @@ def paired_p(differences: Iterable[float]) -> float:
         ways.update({total + abs(step): count for total, count in ways.items()})
     smaller_side = (sum(map(abs, steps)) - abs(sum(steps))) // 2
     return min(1.0, 2 * sum(count for total, count in ways.items() if total <= smaller_side) / (1 << len(steps)))
+
+
+def paired_p_worse(differences: Sequence[float]) -> float:
+    """One-sided, for a drop. Where there is none, it is only said to be large."""
+    return paired_p(differences) / 2 if sum(differences) < 0 else 1.0
 
 
 def mean(values: Iterable[float | None]) -> float | None:

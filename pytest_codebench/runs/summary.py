@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from ..core.record import FORMAT, Finding, Planned, Record
 from ..core.usage import Usage
 from . import stats
+from .decision import Contrast, contrasts
+from .failures import Cause, Missed, Unfair, causes, likely_unfair, most_missed
 from .folder import Run
 from .groups import GroupKey, grouped, split
 from .lessons import Effect, Pair, effect, find_pairs
@@ -57,6 +59,8 @@ class Group(BaseModel, frozen=True):
     pass_at_k: dict[int, float]
     pass_hat_k: dict[int, float]
     flaky: tuple[str, ...]
+    causes: tuple[Cause, ...]
+    most_missed: tuple[Missed, ...]
     highest_tier: int | None
     highest_unbroken_tier: int | None
     usage: Usage
@@ -82,6 +86,8 @@ class Summary(Effect, frozen=True):
     format: int = FORMAT
     run: str
     groups: tuple[Group, ...]
+    comparisons: tuple[Contrast, ...]
+    likely_unfair: tuple[Unfair, ...]
     usage: Usage
     """With `unrecorded.usage`, which no group has."""
     unrecorded: Unrecorded
@@ -89,11 +95,13 @@ class Summary(Effect, frozen=True):
 
 
 def summarize(run: Run) -> Summary:
-    groups = tuple(_group(key, part) for key, part in split(run).items())
+    parts = split(run)
     pairs, beyond = find_pairs(run), unrecorded(run)
     return Summary(
         run=run.info.id,
-        groups=groups,
+        groups=tuple(_group(key, part) for key, part in parts.items()),
+        comparisons=contrasts(run, parts),
+        likely_unfair=tuple(likely_unfair(run.records)),
         usage=spent(run.lines) + beyond.usage,
         unrecorded=beyond,
         pairs=pairs,
@@ -141,6 +149,8 @@ def _group(key: GroupKey, run: Run) -> Group:
         pass_at_k=_by_k(stats.pass_at, tasks),
         pass_hat_k=_by_k(stats.pass_all, tasks),
         flaky=tuple(task for task, (passes, attempts) in graded.items() if 0 < passes < attempts),
+        causes=causes(records),
+        most_missed=most_missed(records),
         highest_tier=highest,
         highest_unbroken_tier=unbroken,
         usage=usage,

@@ -20,6 +20,10 @@ def percent(fraction: float | None) -> str:
     return f"{min(max(fraction, 0.01), 0.99) if 0 < round(fraction, 9) < 1 else fraction:.0%}"
 
 
+def points(gap: float) -> str:
+    return plural(round(gap * 100), "point")
+
+
 def span(interval: tuple[float, float] | None) -> str:
     return f"{percent(interval[0])[:-1]}-{percent(interval[1])}" if interval else UNKNOWN
 

@@ -134,6 +134,11 @@ class Service:
             raise HTTPException(404, "this run has no dashboard: it has not ended")
         return HTMLResponse(page.read_bytes())
 
+    def more_trials(self, id: str, number: int) -> HTMLResponse:
+        if not (page := self._folder(id) / "report-trials" / f"{number}.html").is_file():
+            raise HTTPException(404, "the dashboard has no such page")
+        return HTMLResponse(page.read_bytes())
+
     def _past(self) -> dict[str, Path]:
         return {file.parent.name: file.parent for file in self.runs.glob("*/run.json")}
 

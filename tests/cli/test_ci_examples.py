@@ -26,7 +26,7 @@ JOBS = {
 @pytest.mark.parametrize(("server", "agent", "code"), [("github", "reference", 0), ("gitlab", "noop", 1)])
 def test_four_shards_merge_into_the_whole_run_and_meet_the_gate(project, need, server, agent, code):
     task = {"verify": ["file_exists:a"], "solution": {"files": {"a": ""}}}
-    project.tasks(*({"id": f"t{number}", **task} for number in range(5)))
+    project.tasks(*({"id": f"t{number}", **task} for number in range(12)))
     whole = project.pytest("--agent=reference", "--suite=evals", "--run-dir=whole").run
     shutil.copy(whole / "results.jsonl", project.path / "baseline.jsonl")
 

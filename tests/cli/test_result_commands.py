@@ -89,3 +89,23 @@ def test_a_comment_or_fence_in_a_results_file_is_named(codebench, tmp_path, befo
     (tmp_path / "baseline.jsonl").write_text(f"{before}{results('P')[0].model_dump_json()}\n{after}")
     result = codebench("report baseline.jsonl")
     assert (result.exit_code, bool(re.search(cause, result.output))) == (2, True)
+
+
+def test_compare_decides_between_the_agents_of_one_run(codebench, tmp_path):
+    saved(tmp_path / "both", [*results("FFFFFF"), *results("PPPPPP", agent="b")])
+    saved(tmp_path / "one", results("P"))
+    assert "b is better than a" in codebench("compare both").output
+    assert json.loads(codebench("compare both --json").output)["comparisons"][0]["outcome"] == "better"
+    assert [codebench(f"compare {each}").exit_code for each in ("both", "one", "both --max-drop=0.1")] == [0, 2, 2]
+
+
+def test_several_runs_are_drawn_in_the_order_of_time(codebench, tmp_path):
+    saved(tmp_path / "may", results("PPPF", cost=0.1), started="2026-05-01T00:00:00+00:00")
+    saved(tmp_path / "april", results("PF", cost=0.2), started="2026-04-01T00:00:00+00:00")
+    rows = codebench("report may april").output.partition("over time")[2].splitlines()[2:4]
+    assert [(row.split()[0], *row.split()[3::2]) for row in rows] == [
+        ("april", "50%", "$0.20"),
+        ("may", "75%", "$0.10"),
+    ]
+    page = codebench("report may april --format=html").output
+    assert re.findall("<title>(a, .*?)<", page) == ["a, april: 50%", "a, may: 75%", "a, april: $0.20", "a, may: $0.10"]

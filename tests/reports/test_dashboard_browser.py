@@ -74,3 +74,16 @@ def test_each_of_a_thousand_trials_can_be_opened(visit, tmp_path):
     assert page.locator(".grid a[href]").count() == 1000
     page.locator(".grid a").last.click()
     assert page.locator("aside:visible h2").inner_text() == "pass t998"
+
+
+def test_trials_that_do_not_fit_open_on_further_pages(visit, tmp_path):
+    files = {"trajectory.json": trajectory("said by the agent")}
+    page = visit(report(saved(tmp_path / "run", results("PPPF" * 300), files=files)))
+    page.locator(".grid a").last.click()
+    page.locator("aside:visible").get_by_text("Open its transcript").click()
+    assert "said by the agent" in page.locator("aside:visible").inner_text()
+    page.locator("aside:visible .close").click()
+    page.get_by_text("Back to the dashboard").click()
+    page.locator(".more a").last.click()
+    page.locator(".grid a").last.click()
+    assert page.locator("aside:visible h2").inner_text() == "pass t1198"

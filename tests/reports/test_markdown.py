@@ -20,7 +20,7 @@ def test_text_stays_text(tmp_path):
     run = hostile_run(tmp_path / "run")
     page = PARSER.render(markdown.render(run, Gates().decide(run)))
     ours = {"h2", "p", "strong", "pre", "code", "table", "thead", "tbody", "tr", "th", "td", "details", "summary"}
-    assert set(re.findall(r"<(\w+)", page)) == {*ours, "ul", "li"}
+    assert set(re.findall(r"<(\w+)", page)) == {*ours, "ul", "li", "blockquote"}
     assert page.count("<details>") == page.count("</details>")
     assert not re.search("@someone|example.com|heading|\x1b", re.sub("<code.*?</code>", "", page, flags=re.S))
     assert "1/3" in page.split("</table>")[0]

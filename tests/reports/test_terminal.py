@@ -33,9 +33,9 @@ def test_a_narrow_terminal_moves_notes_and_never_cuts_an_id():
     assert "    tests-failed" in lines
 
 
-def test_a_matrix_ends_with_one_table_the_best_first():
+def test_a_matrix_has_one_table_the_best_first():
     text = shown([*results("FF", agent="noop"), *results("PP", agent="reference")])
-    assert [row.split()[1:4] for row in text.split("All results\n")[1].splitlines()[1:]] == [
+    assert [row.split()[1:4] for row in text.split("All results\n")[1].splitlines()[1:3]] == [
         ["reference", "100%", "2/2"],
         ["noop", "0%", "0/2"],
     ]
@@ -44,7 +44,7 @@ def test_a_matrix_ends_with_one_table_the_best_first():
 def test_hundreds_of_tasks_get_a_short_form_unless_verbose():
     records = results("PPF" * 200)
     text = shown(records)
-    assert len(text.splitlines()) < 40
+    assert len(text.splitlines()) < 45
     assert "and 190 more that did not pass" in text
     assert "Score: 400/600 tests (67%)" in text
     assert shown(records, verbose=True).count("test_it.py") == 200

@@ -17,7 +17,8 @@ def compared(before, after):
     [
         ("PPPPPP", "FFFFFF", "worse"),
         ("FFFFFF", "PPPPPP", "better"),
-        ("PPPPP", "FFFFF", "inconclusive"),
+        ("PPPPP", "FFFFF", "worse"),
+        ("FFFFF", "PPPPP", "inconclusive"),
         ("PPPPPPF", "FFFFFFP", "inconclusive"),
     ],
 )
@@ -33,7 +34,7 @@ def test_it_names_the_flipped_tasks_and_the_change_in_cost_and_time():
         "  cost $0.30 -> $0.60, time 6.0s -> 1m30s",
         "  lost 1: t1 (100% -> 0%)",
         "  won 1: t2 (0% -> 100%)",
-        "  fewer than 6 tasks can never show better or worse",
+        "  fewer than 5 tasks can never show better or worse",
     ]
 
 

@@ -76,3 +76,43 @@ def test_without_options_every_trial_must_pass(pattern, verdict):
 def test_bad_options_are_refused_before_the_run(options, message):
     with pytest.raises(UsageError, match=message):
         Gates(*options)
+
+
+def gated(before, after, costs=(0.0, 0.0), **limits):
+    baseline, run = (run_of(results(each, cost=cost)) for each, cost in zip((before, after), costs, strict=True))
+    return Gates(None, baseline, **limits).decide(run)
+
+
+def test_five_tasks_lost_and_none_won_is_worse():
+    result = gated("P" * 8, "FFFFFPPP")
+    assert (result.failures, result.comparisons[0].p_worse) == (("s: a is worse than the baseline",), 1 / 32)
+
+
+def test_a_pass_says_what_it_could_not_rule_out():
+    assert gated("P" * 8, "FFFFPPPP").lines[-2:] == [
+        "Gate passed",
+        "s: a: cannot rule out a drop of up to 79 points; --max-drop sets a limit",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "limit", "passed"),
+    [
+        ("P" * 8, "P" * 8, 0.1, False),
+        ("P" * 30, "P" * 30, 0.1, True),
+        ("P" * 30, "FF" + "P" * 28, 0.1, False),
+        ("P" * 200, "F" * 6 + "P" * 194, 0.1, True),
+        ("F" * 8, "P" * 8, 0, True),
+    ],
+)
+def test_max_drop_passes_only_if_a_larger_drop_is_ruled_out(before, after, limit, passed):
+    assert gated(before, after, max_drop=limit).passed == passed
+
+
+@pytest.mark.parametrize(
+    ("costs", "why"),
+    [((1, 1.2), ""), ((0, 0), ""), ((1, 1.21), "cost by +21%"), ((1, None), "unknown"), ((0, 1), "cost something")],
+)
+def test_max_cost_increase(costs, why):
+    result = gated("PPP", "PPP", costs, max_cost_increase=0.2)
+    assert (result.passed, why in "".join(result.failures)) == (not why, True)
