@@ -47,7 +47,7 @@ def test_hundreds_of_tasks_get_a_short_form_unless_verbose():
     assert len(text.splitlines()) < 45
     assert "and 190 more that did not pass" in text
     assert "Score: 400/600 tests (67%)" in text
-    assert shown(records, verbose=True).count("test_it.py") == 200
+    assert shown(records, verbose=True).count("test_it.py") == 200 + 1  # Once more as the most missed.
 
 
 def test_missing_everything_is_said_in_one_line():
