@@ -207,6 +207,7 @@ class TrialSpec(TaskSpec):
             variant=self.variant,
             attempt=self.attempt,
             agent_hash=self.contestant.hash,
+            given=self.contestant.arm.given,
             after=after or (self.earlier[-1].loaded.task.id if self.earlier else None),
             **self.described(),
         )

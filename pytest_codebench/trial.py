@@ -17,6 +17,7 @@ from dataclasses import replace
 
 from .agents.base import AgentContext, AgentLimits, AgentResult
 from .agents.driving import call, drive
+from .agents.followups import Partner, in_turn, require_conversation, with_partner
 from .bench import TrialSpec
 from .core.clock import Clock
 from .core.errors import Cancelled, Violation
@@ -60,12 +61,12 @@ def _run(spec: TrialSpec, cancel: threading.Event, log: TrialLog) -> Outcome:
         return skipped("no-reference", "An open question has no reference answer.")
     with prepare(spec, log.site(cancel), log.sink) as task:
         log.expected = task.expect(check=not is_reference)  # A broken task shows before any token is spent.
-        work, prompt = Work(task.carried), spec.task.prompt
+        work, prompt, partner = Work(task.carried), spec.task.prompt, in_turn(spec.task.followups)
         if spec.continues_a_tier and task.grade(work).judgement.verdict == "pass":
             keep(task, work, log.sink)
             return skipped("already-solved", "The work carried from the tier before passes this one.")
         while True:
-            work = act(task, prompt, work, log)
+            work = act(task, prompt, work, log, partner)
             graded = task.grade(work)
             graded.save(log.sink)
             failed = graded.judgement.verdict == "fail"
@@ -73,21 +74,27 @@ def _run(spec: TrialSpec, cancel: threading.Event, log: TrialLog) -> Outcome:
                 task.expectation().blame_task()
             if not failed or log.round == spec.bench.settings.rounds:
                 return with_lesson_score(graded, task, work).outcome()
-            prompt = next_prompt(spec.task.prompt, graded)
+            prompt, partner = next_prompt("\n\n".join([spec.task.prompt, *spec.task.followups]), graded), None
             log.next_round()
 
 
-def act(task: PreparedTask, prompt: str, before: Work, log: TrialLog) -> Work:
+def act(task: PreparedTask, prompt: str, before: Work, log: TrialLog, partner: Partner | None = None) -> Work:
     """Give the agent a turn in a new workspace, end its processes, and take its work."""
     spec, snapshot, transcript = log.spec, task.snapshot, log.transcript
     contestant, bench = spec.contestant, spec.bench
+    if partner:
+        require_conversation(contestant.settings.name, contestant.traits)
     contestant.prepare()
-    workspace = snapshot.open(trees.merge(task.start, before.changes), "agent")
+    given = contestant.arm.laid_over(task.start)
+    start = trees.merge(task.start, given)
+    workspace = snapshot.open(trees.merge(start, before.changes), "agent")
     log.results.append(AgentResult(stop="error"))  # Stands if the agent does not return.
     try:
+        contestant.arm.hide_from_git(workspace)
         limits = AgentLimits(task.task.limits.turns, task.task.limits.seconds, bench.settings.max_tokens)
         context = AgentContext(prompt, spec.task.mode, workspace, limits, Clock(limits.seconds), transcript, spec.task)
-        context = replace(context, attempt=spec.attempt, round=log.round, budget=bench.budget)
+        context = replace(context, attempt=spec.attempt, round=log.round, budget=bench.budget, arm=contestant.arm)
+        context = with_partner(context, partner) if partner else context
         with offered(context, spec) as context, log.acting():
             transcript.user(context.prompt)
             if contestant.traits.free:
@@ -95,7 +102,8 @@ def act(task: PreparedTask, prompt: str, before: Work, log: TrialLog) -> Work:
             else:
                 log.results[-1] = drive(contestant.agent, context, snapshot.site.cancel, snapshot.retire)
         transcript.output(log.results[-1].output)
-        work = Work(snapshot.take_work(task.start, workspace, contestant.traits.ignore))
+        changes = snapshot.take_work(start, workspace, contestant.traits.ignore)
+        work = Work({path: entry for path, entry in changes.items() if not given.get(path)})
     except Violation as error:
         work = Work(violation=(error.reason, f"Not graded: {error}"))
     finally:

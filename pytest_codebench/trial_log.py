@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from .agents.base import AgentResult
-from .agents.driving import metered
+from .agents.driving import metered, used
 from .agents.transcript import Transcript
 from .bench import TaskSpec, TrialSpec
 from .core.errors import CodebenchError, TrialError, UsageError
@@ -72,6 +72,7 @@ class TrialLog:
         notes: list[str] = [stop] if stop and stop not in ("done", "error") else []
         notes += [
             *(note for result in self.results for note in result.notes),
+            *self.transcript.notes,
             *(self._site.notes if self._site else ()),
         ]
         if self.transcript.truncations and outcome["verdict"] == "fail":
@@ -89,6 +90,7 @@ class TrialLog:
             round=self.round,
             limits=limits | {"max_tokens": settings.max_tokens, "rounds": settings.rounds},
             notes=tuple(dict.fromkeys(notes)),
+            used=used(self.transcript, spec.contestant.arm, spec.contestant.traits) if self.results else None,
             **metered(self.transcript, self.results, spec.contestant.traits),
         )
         if diagnosis := diagnose(record, self.transcript.steps):

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PYTESTS_OWN = {"junitxml", "tb", "dist", "tier", "html"}
 RUNNABLE = ("tasks", "running", "lessons", "generate", "models", "results", "sandboxes", "mining", "patches")
-RUNNABLE += ("agents", "ci", "suites", "environments")
+RUNNABLE += ("agents", "arms", "ci", "suites", "environments")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -61,6 +61,7 @@ def prepare(project, name):
             project.pytest("--agent=noop", "--suite=evals").run / "results.jsonl", project.path / "baseline.jsonl"
         )
     project.write("my_agent.py", "")
+    project.write("AGENTS.md", "Run the tests.")
 
 
 @pytest.mark.integration

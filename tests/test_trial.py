@@ -21,7 +21,8 @@ from pytest_codebench.providers import conversation
 
 ASKING = """import json, os, urllib.request as web
 key = {"authorization": "Bearer " + os.environ["OPENAI_API_KEY"]}
-reply = web.urlopen(web.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", b'{"messages": []}', key))
+body = b'{"model": "m", "messages": []}'
+reply = web.urlopen(web.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body, key))
 open("app.py", "w").write(json.load(reply)["choices"][0]["message"]["content"])
 """
 

@@ -12,7 +12,11 @@ from ..core.usage import Usage
 from ..environment.workspace import Workspace
 from ..providers.budget import Budget
 from ..tasks.model import Task
+from .arm import Arm
 from .transcript import Transcript
+
+EVERYTHING = frozenset({"instructions", "skills", "mcp", "followups"})
+"""All that an agent may take besides a prompt and files."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,10 @@ class AgentContext:
     tools: tuple[Tool, ...] = ()
     """Extra tools, to offer beside the agent's own."""
     budget: Budget = field(default_factory=Budget)
+    arm: Arm = field(default_factory=Arm)
+    """What the agent is given besides the task. Its files are in the workspace already."""
+    follow_up: Callable[[str], str | None] = lambda reply: None
+    """Takes the agent's finished reply, and returns the conversation's next message if there is one."""
 
     @property
     def cancel(self) -> threading.Event:
@@ -102,6 +110,10 @@ class Traits:
     check: Callable[[Budget], str | None] | None = None
     """Called once before a run that will start trials. Raises UsageError if it cannot work (no key, no program, a cost
     cap without a price). Returns the model to use if none was named; the agent is then made again with it."""
+    takes: frozenset[str] = frozenset()
+    """Which of EVERYTHING it makes use of."""
+    reads_skills: bool = False
+    """Its model has no tool to load a skill with, and so gets each one whole."""
 
 
 def traits_of(agent: Agent) -> Traits:

@@ -2,6 +2,8 @@
 
 from ..core.hooks import Factories
 
+_PRESETS = ("claude-code", "codex", "opencode", "aider", "mini-swe-agent", "gemini-cli", "qwen-code")
+
 
 def pytest_codebench_agents() -> Factories:
     modules = {
@@ -10,7 +12,8 @@ def pytest_codebench_agents() -> Factories:
         "echo": "baselines:Echo",
         "command": "command:CommandAgent",
         "replay": "replay:Replay",
-        **dict.fromkeys(("claude-code", "codex", "opencode", "aider", "mini-swe-agent"), "programs:preset"),
+        "acp": "acp_agent:AcpAgent",
+        **dict.fromkeys(_PRESETS, "programs:preset"),
         **dict.fromkeys(("openai", "anthropic", "ollama"), "loop:ToolLoop"),
     }
     return {name: f"{__package__}.{target}" for name, target in modules.items()}

@@ -30,7 +30,8 @@ class CommandLine:
         except ValueError as error:
             raise UsageError(f"cannot split the command of agent '{self.name}': {error}") from None
         if not self.words or not self.words[0] or "\0" in "".join(self.words):
-            raise UsageError(f"agent '{self.name}' has no usable command; write --agent='command:PROGRAM ARGUMENTS'")
+            kind = "acp" if settings.agent == "acp" else "command"
+            raise UsageError(f"agent '{self.name}' has no usable command; write --agent='{kind}:PROGRAM ARGUMENTS'")
         self._named = [0] * ("/" in self.words[0] and "{" not in self.words[0]) + self._script()
         self._files = {at: path for at in self._named if (path := self._file(self.words[at]))}
 

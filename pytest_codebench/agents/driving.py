@@ -10,6 +10,7 @@ from ..core.errors import Cancelled, CodebenchError, TrialError, WorkspaceError
 from ..core.process import MAX_OUTPUT
 from ..core.text import encodable, shorten
 from ..core.usage import Usage, total_usage
+from .arm import Arm
 from .base import Agent, AgentContext, AgentResult, Traits
 from .transcript import Transcript
 
@@ -60,6 +61,15 @@ def call(agent: Agent, context: AgentContext) -> AgentResult:
     if not isinstance(said, AgentResult):
         raise TrialError("crash", f"the agent returned a {type(said).__name__}, not an AgentResult, text or None")
     return AgentResult(encodable(shorten(said.output, 16 * MAX_OUTPUT)), said.stop, said.usage, said.turns, said.notes)
+
+
+def used(transcript: Transcript, arm: Arm, traits: Traits) -> tuple[str, ...] | None:
+    """The skills and MCP tools that the agent used. Only the meter sees a skill being loaded."""
+    if not traits.metered and (arm.skills or not arm.servers):
+        return None
+    calls = [(event["tool"], event["arguments"]) for event in transcript.events if event["type"] == "tool_start"]
+    skills = [skill for skill in arm.skills if traits.reads_skills or any(skill.is_loaded_by(*call) for call in calls)]
+    return (*(f"skill:{skill.name}" for skill in skills), *(f"mcp:{call}" for call in sorted({*transcript.mcp_calls})))
 
 
 def metered(transcript: Transcript, results: Sequence[AgentResult], traits: Traits) -> dict[str, Any]:

@@ -17,7 +17,9 @@ from ..core.errors import CodebenchError, UsageError, unknown
 from ..core.registry import Registry
 from ..core.text import digest
 from ..providers.budget import Budget
+from .arm import Ablation, Arm, fingerprint, load_arm
 from .base import Agent, AgentContext, AgentResult, Traits, traits_of
+from .mcp_config import load_servers
 
 
 @dataclass
@@ -28,6 +30,9 @@ class Contestant:
     agent: Agent
     label: str = ""
     """For node ids, so it holds no path and is the same on every machine."""
+    ablation: Ablation | None = None
+    variant: str | None = None
+    """Under an ablation, `without` or `with`."""
     _prepared: list[CodebenchError | None] = field(default_factory=list)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -37,16 +42,39 @@ class Contestant:
         paths = (settings.directory / Path(path).expanduser() for path in settings.read_paths)
         return replace(own, read_paths=(*own.read_paths, *paths), ignore=(*own.ignore, *settings.ignore))
 
+    @cached_property
+    def variants(self) -> list["Contestant"]:
+        return [replace(self, variant=variant) for variant in ("without", "with")] if self.ablation else [self]
+
+    @cached_property
+    def arm(self) -> Arm:
+        """Raises UsageError."""
+        takes_mcp = "mcp" in self.traits.takes
+        settings = self.settings if takes_mcp else self.settings.model_copy(update={"mcp": None})
+        arm = load_arm(settings, self.ablation, self.variant)
+        return arm if takes_mcp else replace(arm, mcp=(), servers=())
+
+    @property
+    def warnings(self) -> list[str]:
+        offered = self.settings.mcp or (self.ablation and self.ablation.is_mcp_config)
+        if offered and "mcp" not in self.traits.takes:
+            return [f"agent '{self.settings.name}' cannot take MCP servers from us, and runs without them"]
+        return []
+
     @property
     def secret_variables(self) -> list[str | None]:
         return [self.traits.key_env, self.settings.api_key_env, *self.traits.secret_env]
 
     @cached_property
     def hash(self) -> str:
+        """The same for both variants."""
+        if self.variant:
+            return replace(self, variant=None).hash
         shown = self.settings.public()
         if url := shown.get("base_url"):  # A local server is the same one when it comes back on another port.
             shown["base_url"] = re.sub(r"//(localhost|127\.[\d.]+|\[::1\]):\d+", "//localhost", url)
-        return digest([shown, self.traits.fingerprint] if self.traits.fingerprint else shown)
+        contents = list(filter(None, (self.traits.fingerprint, fingerprint(self.arm, self.settings))))
+        return digest([shown, *contents] if contents else shown)
 
     def prepare(self) -> None:
         """Once a process. A failure is remembered, so a dead endpoint costs one wait and not one a task."""
@@ -72,24 +100,36 @@ class Lineup:
     mcp: Path | None = None
     lsp: bool = False
     directory: Path = field(default_factory=Path.cwd)
+    ablate: str | None = None
 
     def contestants(self, registry: Registry) -> list[Contestant]:
         found: list[Contestant] = []
         providers = set()
+        ablation = None if self.ablate is None else Ablation.of(self.ablate, self.directory)
         for text in dict.fromkeys(self.agents):
             settings = self._settings(text, registry)
-            if provider := traits_of(build(settings, registry)).provider:
+            traits = traits_of(build(settings, registry))
+            self._check_takes(settings, traits)
+            if provider := traits.provider:
                 providers.add(provider)
                 settings = settings.model_copy(update={"base_url": self.base_url or settings.base_url})
             models = dict.fromkeys(self.models) if provider and self.models and not settings.model else [settings.model]
             variants = [settings.model_copy(update={"model": model}) for model in models]
-            found += [Contestant(each, build(each, registry)) for each in variants]
+            found += [Contestant(each, build(each, registry), ablation=ablation) for each in variants]
         if self.base_url and len(providers) > 1:
             raise UsageError(
                 f"--base-url cannot serve agents of different providers ({', '.join(sorted(providers))}); "
                 "give each its own base_url in codebench.toml"
             )
         return _labelled(list({(each.settings.name, each.settings.model): each for each in found}.values()))
+
+    def _check_takes(self, settings: AgentSettings, traits: Traits) -> None:
+        """--mcp goes to all agents, and so only warns. A profile's keys are meant for this one."""
+        given = {"instructions": settings.instructions, "skills": settings.skills, "mcp": not self.mcp and settings.mcp}
+        for key in (key for key, value in given.items() if value and key not in traits.takes):
+            advice = " A command takes it by a placeholder: {instructions_file}, {skills_dir} or {mcp_config}."
+            advice = advice if settings.agent == "command" else ""
+            raise UsageError(f"agent '{settings.name}' has `{key}`, which {settings.agent} cannot take.{advice}")
 
     def _settings(self, text: str, registry: Registry) -> AgentSettings:
         """NAME, NAME@MODEL, NAME:ARGUMENT or module:object."""
@@ -107,9 +147,8 @@ class Lineup:
         elif not colon:
             raise unknown("agent", kind, [*known, *profiles, "module:object"])
         options = said.get("options", {}) | dict(map(_option, self.options))
-        said |= {"name": name, "options": options, "mcp": self.mcp, "lsp": self.lsp} | (
-            {"model": model} if model else {}
-        )
+        said |= {"name": name, "options": options, "lsp": self.lsp}
+        said |= {key: value for key, value in (("model", model), ("mcp", self.mcp)) if value}
         return AgentSettings(**said)
 
 
@@ -147,6 +186,7 @@ def checked(contestant: Contestant, budget: Budget, registry: Registry) -> Conte
     traits, check = contestant.traits, contestant.traits.check
     if budget.caps and not (traits.metered or traits.free):
         raise UsageError(f"agent '{contestant.settings.name}' does not go through our meter, so no budget can hold it")
+    load_servers(*contestant.arm.mcp)
     return with_model(contestant, check(budget) if check else None, registry)
 
 
@@ -154,7 +194,7 @@ def with_model(contestant: Contestant, model: str | None, registry: Registry) ->
     if not model or contestant.settings.model:
         return contestant
     settings = contestant.settings.model_copy(update={"model": model})
-    return Contestant(settings, build(settings, registry), contestant.label)
+    return Contestant(settings, build(settings, registry), contestant.label, contestant.ablation)
 
 
 def _imported(settings: AgentSettings) -> Agent:

@@ -1,116 +1,77 @@
-"""The tools of MCP servers. Each trial starts its own, on this machine and outside the sandbox."""
+"""Running MCP servers. Each trial starts its own, on this machine and outside the sandbox."""
 
 import json
-import os
 import re
-import shutil
 import tempfile
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import AsyncExitStack, ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from pydantic import BaseModel, Field, ValidationError
-
 from ..core.clock import Clock
-from ..core.config import explain
-from ..core.errors import FileError, TrialError, UsageError, WorkspaceError
+from ..core.errors import TrialError, WorkspaceError
 from ..core.storage import scratch_folder
-from ..core.text import decode, digest, map_strings, shorten
+from ..core.text import digest, shorten
 from .base import AgentContext, Tool
+from .mcp_config import Server, load_servers
 
 if TYPE_CHECKING:
     from anyio.from_thread import BlockingPortal
     from mcp import Client
+    from mcp.types import CallToolResult
+    from mcp.types import Tool as McpTool
 
 START_SECONDS = 120
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
 
-class Server(BaseModel, frozen=True, coerce_numbers_to_str=True):
-    """Keys that we do not know are other clients', since one file serves them all."""
-
-    command: str = ""
-    args: list[str] = []
-    env: dict[str, str] = {}
-    cwd: str | None = None
-    url: str = ""
-    type: str = ""
-    headers: dict[str, str] = {}
-    disabled: bool = False
-
-
-class _Config(BaseModel, frozen=True):
-    servers: dict[str, Server] = Field(alias="mcpServers", min_length=1)
-
-
-def load_servers(path: Path) -> dict[str, Server]:
-    if not find_spec("mcp"):
-        raise UsageError("--mcp needs the MCP SDK: pip install 'pytest-codebench[mcp]'")
-    try:
-        servers = _Config.model_validate(json.loads(decode(path.read_bytes()))).servers
-    except ValidationError as error:
-        raise FileError(path, None, explain(error)[1]) from None
-    except json.JSONDecodeError as error:
-        raise FileError(path, error.lineno, f"not valid JSON: {error.msg}") from None
-    except (OSError, ValueError, RecursionError) as error:
-        raise FileError(path, None, getattr(error, "strerror", None) or str(error)) from None
-    return {name: _located(name, server, path) for name, server in servers.items() if not server.disabled}
-
-
-def _located(name: str, server: Server, path: Path) -> Server:
-    """With variables filled in, and with paths that are relative to the file made absolute."""
-
-    def variable(match: re.Match[str]) -> str:
-        if (value := os.environ.get(match[1], match[2])) is None:
-            raise FileError(path, None, f"the server '{name}' uses the variable {match[1]}, which is not set")
-        return value
-
-    def beside(word: str) -> str:
-        found = path.absolute().parent / word
-        return str(found) if re.search(r"[./]", word) and os.path.exists(found) else word
-
-    server = _mapped(server, partial(_VARIABLE.sub, variable))
-    command, *args = map(beside, (server.command, *server.args))
-    if not (server.url or shutil.which(command, path=server.env.get("PATH"))):
-        cause = f"'{command}' is not installed" if command else "it has neither 'command' nor 'url'"
-        raise FileError(path, None, f"cannot start the server '{name}': {cause}")
-    return server.model_copy(update={"command": command, "args": args, "cwd": server.cwd and beside(server.cwd)})
-
-
-def _mapped(server: Server, change: Any) -> Server:
-    return Server(**map_strings(server.model_dump(), change))
+@dataclass(frozen=True)
+class RunningServer:
+    name: str
+    instructions: str | None
+    tools: Sequence["McpTool"]
+    call: Callable[[str, Mapping[str, Any]], "CallToolResult"]
 
 
 @contextmanager
-def mcp_tools(servers: Mapping[str, Server], context: AgentContext, taken: Collection[str]) -> Iterator[list[Tool]]:
-    """A tool keeps its name, unless another has it: then the server's goes in front."""
+def running_servers(context: AgentContext) -> Iterator[list[RunningServer]]:
+    """The servers of the trial's arm, started and ended off the clock."""
+    if not context.arm.mcp:
+        yield []
+        return
     from anyio.from_thread import start_blocking_portal
 
     def filled(text: str) -> str:
         return text.replace("{workspace}", str(context.workspace.path)) if "{workspace}" in text else text
 
-    tools: dict[str, Tool] = {}
+    running = []
     with ExitStack() as stack:
         with context.clock.paused():
             folder, portal = stack.enter_context(scratch_folder()), stack.enter_context(start_blocking_portal())
-            for name, server in servers.items():
-                client, offered = _start(name, _mapped(server, filled), folder, portal, stack, context.clock)
-                for tool in offered:
-                    key = f"{name}_{tool.name}" if tool.name in (*taken, *tools) else tool.name
-                    if not re.fullmatch(r"[\w-]{1,64}", key, re.ASCII):  # As model APIs demand.
-                        key = re.sub(r"[^\w-]", "_", key, flags=re.ASCII)[:57] + f"_{digest([name, key])[:6]}"
-                    call = partial(_call, portal, client, tool.name, context.clock)
-                    tools[key] = Tool(key, tool.description or "", tool.input_schema, call)
+            for name, server in load_servers(*context.arm.mcp).items():
+                client, tools = _start(name, server.mapped(filled), folder, portal, stack, context.clock)
+                call = partial(_call, portal, client, name, context)
+                running.append(RunningServer(name, client.instructions, tools, call))
         try:
-            yield list(tools.values())
+            yield running
         finally:
             with context.clock.paused():
                 stack.close()
+
+
+def mcp_tools(servers: Sequence[RunningServer], taken: Collection[str]) -> list[Tool]:
+    """For the built-in loop. A tool keeps its name, unless another has it: then the server's goes in front."""
+    tools: dict[str, Tool] = {}
+    for server in servers:
+        for tool in server.tools:
+            key = f"{server.name}_{tool.name}" if tool.name in (*taken, *tools) else tool.name
+            if not re.fullmatch(r"[\w-]{1,64}", key, re.ASCII):  # As model APIs demand.
+                key = re.sub(r"[^\w-]", "_", key, flags=re.ASCII)[:57] + f"_{digest([server.name, key])[:6]}"
+            tools[key] = Tool(key, tool.description or "", tool.input_schema, partial(_as_text, server, tool.name))
+    return list(tools.values())
 
 
 def _start(
@@ -161,16 +122,28 @@ async def _transport(server: Server, folder: Path, log: Any, stack: AsyncExitSta
     return stdio.stdio_client(parameters, log)
 
 
-def _call(portal: "BlockingPortal", client: "Client", name: str, clock: Clock, arguments: Mapping[str, Any]) -> str:
-    running = portal.start_task_soon(client.call_tool, name, dict(arguments))
+def _call(
+    portal: "BlockingPortal",
+    client: "Client",
+    server: str,
+    context: AgentContext,
+    name: str,
+    arguments: Mapping[str, Any],
+) -> "CallToolResult":
+    context.transcript.mcp_calls.append(f"{server}/{name}")
+    running: Future[CallToolResult] = portal.start_task_soon(client.call_tool, name, dict(arguments))
     try:
         while not wait([running], 0.1).done:
-            clock.wait(0)
-            if clock.remaining <= 0:
+            context.clock.wait(0)
+            if context.clock.remaining <= 0:
                 raise WorkspaceError("the time is up")
     finally:
         running.cancel()
-    result = running.result()
+    return running.result()
+
+
+def _as_text(server: RunningServer, name: str, arguments: Mapping[str, Any]) -> str:
+    result = server.call(name, arguments)
     parts = (getattr(getattr(part, "resource", part), "text", f"[{part.type} left out]") for part in result.content)
     text = "\n".join(parts) or (json.dumps(result.structured_content) if result.structured_content else "")
     return f"Error: {text}" if result.is_error else text

@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import jinja2
+
 from ..core.config import AgentSettings, Strict
 from ..core.errors import TrialError, UsageError
 from ..core.process import MAX_OUTPUT, Completed
@@ -17,16 +19,27 @@ from ..core.record import Stop
 from ..core.text import shorten
 from ..providers.budget import Budget
 from ..providers.endpoint import Endpoint, resolve
-from ..providers.faults import classify
-from ..providers.gateway import STOPS
+from ..providers.faults import STOPS, classify
+from ..providers.pricing import context_size
 from ..providers.wires.base import at
-from .base import AgentContext, AgentResult
+from ..tasks.tree import file_entry
+from .acp_agent import concluded, converse
+from .base import EVERYTHING, AgentContext, AgentResult
 from .command import CommandAgent
+from .home import SKILLS_FOLDER
+from .launch import Launch
 from .program_output import Complaints, Counts, Pick, parsed
-from .prompts import prompt
+from .prompts import worded
+from .skills import index
+
+_TEMPLATES = jinja2.Environment(undefined=jinja2.StrictUndefined)
+_TEMPLATES.policies["json.dumps_kwargs"] = {"ensure_ascii": False}  # TOML and YAML take no surrogate pairs.
+_TEMPLATES.tests["matching"] = lambda text, pattern: bool(re.search(pattern, text))
 
 
 class Program(Strict, frozen=True):
+    """Its arguments and `home` files are Jinja templates; `_facts` has their variables."""
+
     command: str
     package: str
     """How to install it."""
@@ -34,6 +47,17 @@ class Program(Strict, frozen=True):
     provider: str = "openai"
     wires: dict[str, str]
     """The formats that it speaks, the usual one first, each with its own name for it: `{api}`."""
+    acp: bool = False
+    """It speaks the Agent Client Protocol, and so gets its prompts and MCP servers by that."""
+    lacks: frozenset[str] = frozenset()
+    """What it cannot take: `mcp`, `followups`."""
+    finds: tuple[str, ...] = ()
+    """The instruction files and folders of skills that it reads in a workspace."""
+    skills: str = SKILLS_FOLDER
+    """Where in HOME it looks for skills."""
+    reads_skills: bool = False
+    home: dict[str, str] = {}
+    """Its settings, by their paths in HOME. A file that comes out empty is left out."""
     before: str = ""
     """A shell command that prepares the workspace."""
     arguments: str
@@ -46,15 +70,16 @@ class Program(Strict, frozen=True):
     writing: str = ""
     reading: str = ""
     """Arguments for the modes ask and plan."""
+    resume: str = ""
+    """Last arguments, to go on with the conversation that it had before."""
     env: dict[str, str] = {}
-    connected_env: dict[str, str] = {}
     ignore: tuple[str, ...] = ()
     report: str = ""
     """A JSON file in the temp folder, whose `messages` are read in place of stdout."""
     reply: Pick | None = None
     out_of_turns: Pick | None = None
     usage: Counts | None = None
-    complaint: str
+    complaint: str = "(?!)"
     """Matches a line that reports a failed request, with the cause as its group."""
     answered: str | None = None
     """Matches a line that shows that the model has answered since."""
@@ -75,14 +100,17 @@ class ProgramAgent(CommandAgent):
         self.program = program
         self._versions: dict[str, str] = {}
         super().__init__(settings, program.command)
-        self.traits = replace(self.traits, ignore=program.ignore)
+        takes = EVERYTHING - program.lacks
+        if not (self.options.gateway or program.acp):  # Each start would have the whole limit on turns.
+            takes -= {"followups"}
+        self.traits = replace(self.traits, ignore=program.ignore, takes=takes, reads_skills=program.reads_skills)
         if "max_output" not in settings.options:  # Their events repeat all that their tools print.
             self.options = self.options.model_copy(update={"max_output": 16 * MAX_OUTPUT})
 
     def endpoint(self) -> Endpoint:
         settings, program = self.settings, self.program
         wire = self.options.wire or (usual := resolve(settings, program.provider).wire)
-        if wire not in program.wires and (self.options.wire or usual == "messages"):
+        if wire not in program.wires and (self.options.wire or usual in ("messages", "gemini")):
             raise UsageError(f"{settings.agent} cannot speak {wire}, only {' and '.join(program.wires)}")
         options = settings.options | {"wire": wire if wire in program.wires else next(iter(program.wires))}
         return resolve(settings.model_copy(update={"options": options}), program.provider)
@@ -99,12 +127,82 @@ class ProgramAgent(CommandAgent):
             context.transcript.version = self._version(context, argv)
             if program.before:
                 context.workspace.run(program.before)
-        env = program.env | (program.connected_env if self.connected else {})
-        endpoint = self.endpoint()
-        complaints = Complaints(program.complaint, program.answered, endpoint.options.retries)
-        argv += self._arguments(context)
-        done, gateway = self.execute(_reworded(context), argv, env, complaints, api=program.wires[endpoint.wire])
-        result, events = self.result(done, gateway), self._events(context, done)
+        wire = self._wire()
+        try:
+            return self._run_on(wire, context, argv)
+        except TrialError:
+            if self._wire() == wire or context.transcript.turns:
+                raise
+        return self._run_on(self._wire(), context, argv)
+
+    def _wire(self) -> str:
+        """Some models take tools only on Responses, which we learn from the first refusal."""
+        assert self.client
+        must_change = self.client.needs_responses and "responses" in self.program.wires
+        return "responses" if must_change else self.client.endpoint.wire
+
+    def _run_on(self, wire: str, context: AgentContext, argv: list[str]) -> AgentResult:
+        program = self.program
+        with self.launch(context, program.env) as launch:
+            facts = self._settle_in(launch, wire)
+            if program.acp:
+                result = converse(launch, argv + self._arguments(facts))
+            else:
+                done, complaints = self._converse(launch, argv, facts)
+        return concluded(launch, result) if program.acp else self._result(launch, done, complaints)
+
+    def _settle_in(self, launch: Launch, wire: str) -> dict[str, Any]:
+        """Write the arm and the program's settings to its HOME. Returns the variables of its templates."""
+        launch.values["api"] = self.program.wires[wire]
+        launch.give(self.program.finds, self.program.skills)
+        facts = self._facts(launch) | {"wire": wire}
+        texts = {path: _template(text).render(facts) for path, text in self.program.home.items()}
+        if files := {path: file_entry(text) for path, text in texts.items() if text.strip()}:
+            launch.put(files)
+        return facts
+
+    def _facts(self, launch: Launch) -> dict[str, Any]:
+        context, endpoint, finds = launch.context, self.endpoint(), self.program.finds
+        skills = context.arm.unseen_skills(finds)
+        return {
+            **launch.values,
+            "connected": self.connected,
+            "context_tokens": self.options.context_tokens or context_size(endpoint, self.model),
+            "max_tokens": context.limits.max_tokens or endpoint.preset.max_tokens,
+            "instructions": context.arm.told(context.workspace, finds),
+            "skills": [skill.name for skill in skills],
+            "skill_index": index(skills, launch.values["skills_dir"]),
+            "servers": launch.server_urls,
+            "tool_index": launch.tool_index(),
+        }
+
+    def _arguments(self, facts: dict[str, Any]) -> list[str]:
+        program = self.program
+        parts = [program.arguments]
+        if self.connected:
+            parts.append(program.connected or program.model)
+        elif self.settings.model:
+            parts.append(program.model)
+        parts.append(program.writing if facts["mode"] == "agent" else program.reading)
+        if not self.options.gateway:
+            parts.append(program.turns)
+        return shlex.split(_template(" ".join(parts)).render(facts))
+
+    def _converse(self, launch: Launch, argv: list[str], facts: dict[str, Any]) -> tuple[Completed, Complaints]:
+        """Start it once for each message. It keeps the history in its HOME."""
+        program, context = self.program, launch.context
+        complaints = Complaints(program.complaint, program.answered, self.endpoint().options.retries)
+        words = argv + self._arguments(facts)
+        done = launch.run(words, worded(context.prompt, context.mode), complaints)
+        while done.code == 0 and launch.gateway and launch.gateway.requests and launch.can_go_on():
+            if not (message := context.follow_up(launch.gateway.text)):
+                break
+            done = launch.run(words + shlex.split(program.resume), worded(message, context.mode))
+        return done, complaints
+
+    def _result(self, launch: Launch, done: Completed, complaints: Complaints) -> AgentResult:
+        program, context, gateway = self.program, launch.context, launch.gateway
+        result, events = launch.result_of(done), self._events(context, done)
         reply = program.reply and program.reply.last(events)
         if not gateway:
             usage = program.usage.usage(events) if program.usage and not done.truncated else None
@@ -113,12 +211,6 @@ class ProgramAgent(CommandAgent):
         if not gateway.requests and not done.timed_out and context.round == 1:
             raise self._broken("ended without asking the model", done)
         return replace(result, output=reply if reply and result.stop == "done" else gateway.text)
-
-    def _arguments(self, context: AgentContext) -> list[str]:
-        program = self.program
-        model = (program.connected or program.model) if self.connected else program.model * bool(self.settings.model)
-        mode = program.writing if context.mode == "agent" else program.reading
-        return shlex.split(f"{program.arguments} {model} {mode} {program.turns * (not self.options.gateway)}")
 
     def _version(self, context: AgentContext, argv: Sequence[str]) -> str:
         """Asked in the sandbox, which also shows that it starts there."""
@@ -154,7 +246,6 @@ class ProgramAgent(CommandAgent):
         raise TrialError("provider", message, temporary=kind == "temporary")
 
 
-def _reworded(context: AgentContext) -> AgentContext:
-    """These programs take a leading / or ! for one of their own commands, and know nothing of our modes."""
-    text = f"Task: {context.prompt}" if context.prompt.lstrip().startswith(("/", "!")) else context.prompt
-    return replace(context, prompt=text if context.mode == "agent" else f"{text}\n\n{prompt(context.mode)}")
+@cache
+def _template(text: str) -> jinja2.Template:
+    return _TEMPLATES.from_string(text)

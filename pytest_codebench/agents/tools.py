@@ -1,6 +1,8 @@
 """The built-in loop's six tools. All go through the workspace, so none can leave it."""
 
 import inspect
+import re
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -18,7 +20,10 @@ from .base import Tool
 
 LONGEST_RESULT = 24_000
 MOST_FILES = 400
+_LONGEST_COMMAND = 100_000
+"""Bytes. Linux takes 128 KB in one argument."""
 _NOISE = CACHES | {".git", "node_modules", ".venv"}
+_LINE_END = re.compile(rb"\r?\n")
 _TOOLS = {
     "read_file": "Read a text file, or `limit` lines of it from line `offset`.",
     "write_file": "Create or replace a file, with its folders.",
@@ -63,13 +68,18 @@ class Toolbox:
     def edit_file(self, path: str, old_string: str, new_string: str, replace_all: bool = False) -> str:
         data = self.workspace.read_bytes(path)  # As bytes, so that the rest keeps its encoding and line ends.
         old, new = encodable(old_string).encode(), encodable(new_string).encode()
-        if 0 < data.count(b"\n") == data.count(b"\r\n"):
-            old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
-        if not (count := data.count(old) if old else 0):
+        pattern = re.compile(rb"\r?\n".join(map(re.escape, _LINE_END.split(old))))
+        if not (count := len(pattern.findall(data)) if old else 0):
             raise WorkspaceError(f"old_string does not occur in {path}; read the file and copy the text exactly")
         if count > 1 and not replace_all:
             raise WorkspaceError(f"old_string occurs {count} times in {path}; include more of the text around it")
-        self.workspace.write(path, data.replace(old, new))
+
+        def replacement(found: re.Match[bytes]) -> bytes:
+            """With the line ends of the place where it goes."""
+            end = _LINE_END.search(data, found.start()) or _LINE_END.search(data)
+            return end[0].join(_LINE_END.split(new)) if end and b"\r\n" in data else new
+
+        self.workspace.write(path, pattern.sub(replacement, data))
         return f"Edited {path}.{self.after_edit(path)}"
 
     def list_files(self, path: str = ".") -> str:
@@ -99,6 +109,10 @@ class Toolbox:
 
     def bash(self, command: str, timeout: int = 120) -> str:
         seconds = min(timeout if timeout > 0 else 120, self.clock.remaining)
+        if len(command.encode()) > _LONGEST_COMMAND:
+            script = f"{self.workspace.session.temp}/command.sh"
+            self.workspace.run(["sh", "-c", 'cat > "$0"', script], stdin=command)
+            command = f". {shlex.quote(script)}"
         done = self.workspace.run(command, seconds=seconds)
         end = f"ended after {seconds:.0f} s" if done.timed_out else f"exit code {done.code}"
         return f"{shorten(done.output, LONGEST_RESULT - 200).rstrip()}\n[{end}]".lstrip("\n")

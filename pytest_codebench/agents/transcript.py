@@ -9,6 +9,8 @@ from typing import Any
 from ..core.sink import Sink
 from ..core.usage import NO_USAGE, Usage
 
+MOST_NOTES = 30
+
 
 class Transcript:
     """Also the meter: a trial's usage and turns are the sum of the replies recorded here, however it ends."""
@@ -19,6 +21,10 @@ class Transcript:
         self.events: list[dict[str, Any]] = [{"type": "session_start"}]
         self.tools: list[str] = []
         """The names of the tools that the agent was offered."""
+        self.mcp_calls: list[str] = []
+        """Each as SERVER/TOOL."""
+        self.notes: list[str] = []
+        """For the record, however the trial ends."""
         self.usages: list[Usage] = []
         self.usage = NO_USAGE
         self.turns = self.truncations = 0
@@ -29,6 +35,10 @@ class Transcript:
         """Where each step that is saved, and has not changed since, ends in the file."""
         self._saved: object = None
         self._lock = threading.RLock()
+
+    def note(self, text: str) -> None:
+        if text not in self.notes and len(self.notes) < MOST_NOTES:
+            self.notes.append(text)
 
     def system(self, text: str) -> None:
         self._add({"source": "system", "message": text})

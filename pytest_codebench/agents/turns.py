@@ -11,7 +11,7 @@ from ..core.text import encodable, shorten
 from ..providers.budget import UsedUp
 from ..providers.client import Client
 from ..providers.conversation import Conversation
-from ..providers.faults import Fault
+from ..providers.faults import PROVOKED, STOPS, Fault
 from ..providers.transport import OutOfTime
 from ..providers.wires.base import Reply, encode
 from .base import AgentContext, AgentResult, Tool
@@ -25,10 +25,13 @@ _CALL_AS_TEXT = re.compile(r'<tool_call>|<function[=\s]|\[TOOL_CALLS\]|"name":\s
 class Turns:
     """One trial's conversation. Without tools it follows the text protocol."""
 
-    def __init__(self, client: Client, model: str, context: AgentContext, toolbox: Toolbox, tools: list[Tool]) -> None:
+    def __init__(
+        self, client: Client, model: str, context: AgentContext, toolbox: Toolbox, tools: list[Tool], instructions: str
+    ) -> None:
         self.context, self.toolbox, self.transcript = context, toolbox, context.transcript
         self.tools = {tool.name: tool for tool in tools}
         system = prompt("text" if context.mode == "agent" and not tools else context.mode)
+        system = f"{system}\n\n{instructions}".strip()
         offered = [
             {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
             for tool in self.tools.values()
@@ -44,7 +47,11 @@ class Turns:
     def run(self) -> AgentResult:
         stop: Stop | None = None
         for _ in range(self.context.limits.turns):
-            if stop := self._turn():
+            stop = self._turn()
+            if stop == "done" and (message := self.context.follow_up(self.replies[-1].text)):
+                self.conversation.say(message)
+                stop = None
+            if stop:
                 break
         last = self.replies[-1] if self.replies else Reply()
         return AgentResult("" if last.end == "cut-off" else last.text, stop or "max-turns", notes=self._diagnosis())
@@ -66,18 +73,24 @@ class Turns:
             if fault.kind == "bad-call":
                 return self._bad_call(fault)
             self.transcript.system(str(fault))
-            return "refusal" if fault.kind == "refusal" else "context-overflow"
+            if fault.kind == "provoked":
+                self.transcript.note(f"{PROVOKED}: {fault}")
+            return STOPS[fault.kind]
         self._record(reply := replace(reply, text=encodable(reply.text), calls=reply.calls * (reply.end == "done")))
         if reply.end in ("refusal", "overflow"):
-            return "refusal" if reply.end == "refusal" else "context-overflow"
+            return STOPS[reply.end]
         if context.clock.remaining <= 0:
             return "timeout"
         if reply.end == "cut-off":
-            return self._object(shorten(reply.text, 2000), prompt("cut-off"))
+            return self._object(reply, prompt("cut-off"), 2000)
+        if reply.end == "bad-call":
+            return self._object(reply, prompt("bad-call").format(problem="The call was malformed."), 2000)
         return self._run_calls(reply) if self.tools else self._apply_text(reply)
 
     def _record(self, reply: Reply) -> None:
         self.replies.append(replace(reply, echo=()))
+        if reply.note:
+            self.transcript.note(reply.note)
         self.transcript.reply(
             reply.text,
             [(call.id, call.name, call.arguments) for call in reply.calls],
@@ -102,9 +115,10 @@ class Turns:
         try:
             written = apply_reply(reply.text, context.prompt, context.workspace) if context.mode == "agent" else []
         except WorkspaceError as error:
-            return self._object(reply.text, prompt("bad-edit").format(problem=error))
+            return self._object(reply, prompt("bad-edit").format(problem=error))
         if problems := "".join(map(self.toolbox.after_edit, written)):
-            return self._object(reply.text, prompt("diagnostics").format(problem=problems))
+            return self._object(reply, prompt("diagnostics").format(problem=problems))
+        self.conversation.answer(reply, ())
         return "done"
 
     def _bad_call(self, fault: Fault) -> Stop | None:
@@ -112,7 +126,7 @@ class Turns:
         cut = _unfinished(fault)
         self._record(Reply(fault.generation, end="cut-off" if cut else "done"))
         objection = prompt("cut-off") if cut else prompt("bad-call").format(problem=f"{fault}{self._lacking(fault)}")
-        return self._object(shorten(fault.generation, 2000), objection)
+        return self._object(Reply(fault.generation), objection, 2000)
 
     def _lacking(self, fault: Fault) -> str:
         """Servers do not always say which parameter was wrong."""
@@ -123,8 +137,9 @@ class Turns:
         absent = [name for name in required if not re.search(rf'{re.escape(name)}\\?"\s*:', fault.generation)]
         return f" {named[1]} {'lacks' if absent else 'requires'} the parameters: {', '.join(absent or required)}."
 
-    def _object(self, said: str, objection: str) -> Stop | None:
-        self.conversation.say(said.strip() or "(no text)", "assistant")
+    def _object(self, reply: Reply, objection: str, longest: int | None = None) -> Stop | None:
+        said = shorten(reply.text, longest) if longest else reply.text
+        self.conversation.abridge(reply, said.strip() or "(no text)")
         self.conversation.say(objection)
         self.transcript.user(objection)
         return None

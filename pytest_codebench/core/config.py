@@ -33,6 +33,18 @@ class Prices(Strict, frozen=True):
     output: float = Field(ge=0)
     cache_read: float | None = Field(None, ge=0)
     cache_write: float | None = Field(None, ge=0)
+    cache_write_1h: float | None = Field(None, ge=0)
+    """For what Anthropic caches for an hour. Default: twice `input`, as it charges."""
+
+
+class TextFile(Strict, frozen=True):
+    file: str
+
+
+def _text_or_file(value: Any) -> Any:
+    if isinstance(value, str | TextFile | None) or (isinstance(value, dict) and value.keys() == {"file"}):
+        return value
+    raise ValueError('expected text or {file = "PATH"}')
 
 
 class Profile(Strict, frozen=True):
@@ -48,6 +60,11 @@ class Profile(Strict, frozen=True):
     ignore: Many[str] = ()
     prices: Prices | None = None
     options: dict[str, Any] = {}
+    instructions: Annotated[str | TextFile | None, BeforeValidator(_text_or_file)] = None
+    files: Many[str | dict[str, Any]] = ()
+    """Sources, as a task's `workspace` has them."""
+    skills: Many[str] = ()
+    mcp: Path | None = None
 
 
 class AgentSettings(Profile, frozen=True):
@@ -59,7 +76,6 @@ class AgentSettings(Profile, frozen=True):
     """What follows the colon in `command:ARGV` and `replay:FILE`."""
     directory: Path = Path()
     """What relative paths start from."""
-    mcp: Path | None = None
     lsp: bool = False
 
     def public(self) -> dict[str, Any]:

@@ -41,6 +41,8 @@ class Planned(BaseModel, frozen=True, allow_inf_nan=False):
     mode: str = "agent"
     tags: tuple[str, ...] = ()
     after: str | None = None
+    given: tuple[str, ...] = ()
+    """The skills and MCP servers that its arm gave the agent: `skill:NAME` and `mcp:SERVER`."""
 
     @property
     def key(self) -> TrialKey:
@@ -109,7 +111,7 @@ class Record(Planned, frozen=True):
     diagnosis: tuple[str, ...] = ()
     """Words for why it did not pass, the likeliest cause first."""
     used: tuple[str, ...] | None = None
-    """The skills and MCP tools that the agent really used. None is unknown."""
+    """Those of `given` that the agent really used: `skill:NAME` and `mcp:SERVER/TOOL`. None is unknown."""
     started: str | None = None
     """UTC, in ISO 8601."""
     agent_seconds: float | None = None

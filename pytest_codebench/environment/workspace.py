@@ -166,9 +166,13 @@ class Workspace:
         execute = session.exec if python else getattr(session, "exec_python", session.exec)
         return execute(Command(argv, seconds, env, stdin, max_output, interrupt=self._interrupt))
 
-    def spawn(self, argv: Sequence[str]) -> Process:
+    def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
         """Start a program to talk to through its pipes."""
-        return self.session.spawn(argv, self._env)
+        return self.session.spawn(argv, {**self._env, **(env or {})})
+
+    def interrupted(self) -> bool:
+        """Whether to end such a program. Raises if the run is stopping, or the workspace has grown too large."""
+        return self._interrupt()
 
     def start_service(self, command: str, log: str) -> Process:
         """Start a shell command whose output goes to the file `log`."""

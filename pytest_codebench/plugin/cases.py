@@ -122,7 +122,8 @@ class Case:
     def with_agent(self, spec: TrialSpec, agent: Any) -> TrialSpec:
         if agent is (own := spec.contestant).agent:
             return spec
-        return replace(spec, contestant=Contestant(own.settings, as_agent(agent, "codebench_agent"), own.label))
+        contestant = Contestant(own.settings, as_agent(agent, "codebench_agent"), own.label, own.ablation, own.variant)
+        return replace(spec, contestant=contestant)
 
     def as_set_up(self, fixtures: dict[str, Any]) -> TrialSpec:
         """The trial with whatever a conftest.py put in place of our fixtures."""

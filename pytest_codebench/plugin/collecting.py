@@ -123,7 +123,8 @@ class Collecting:
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if "codebench_case" in metafunc.fixturenames and self.state.options.agent:
             loaded = self._making if isinstance(metafunc.definition.parent, TaskFile) else None
-            cells = list(self._cells(loaded.task if loaded else None))
+            # The arms take turns, so that a provider's slow hour or the budget's end meets them alike.
+            cells = sorted(self._cells(loaded.task if loaded else None), key=lambda cell: cell.attempt)
             metafunc.parametrize("codebench_case", cells, indirect=True, ids=[cell.id for cell in cells])
 
     def _cells(self, task: Task | None) -> Iterator[Cell]:
@@ -134,13 +135,14 @@ class Collecting:
             "compare": ["with-lessons", "without-lessons"],
         }
         variants: Sequence[str | None] = arms[options.lessons] if task and task.lesson else [None]
-        for contestant in self.state.contestants:
+        for contestant in (variant for each in self.state.contestants for variant in each.variants):
             own = contestant.traits.attempts
             attempts = max(1, own(task.id)) if own and task else options.repeat
             for arm in variants:
                 for attempt in range(1, attempts + 1):
-                    parts = (contestant.label, arm if len(variants) > 1 else "", str(attempt) if attempts > 1 else "")
-                    yield Cell(contestant, attempt, arm, "-".join(filter(None, parts)))
+                    parts = (contestant.label, arm if len(variants) > 1 else "", contestant.variant)
+                    name = "-".join(filter(None, (*parts, str(attempt) if attempts > 1 else "")))
+                    yield Cell(contestant, attempt, arm, name)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_pycollect_makeitem(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
@@ -159,7 +161,7 @@ class Collecting:
         parameters, ids = parameters_of(item)
         cell: Cell = parameters.get("codebench_case") or Cell(self._nobody, 1, None, "")
         others = ids.replace(cell.id, "", 1).strip("-")
-        variant = "-".join(filter(None, (cell.arm, others))) or None
+        variant = "-".join(filter(None, (cell.arm, cell.contestant.variant, others))) or None
         spec = TrialSpec(self.state.bench, suite, loaded, cell.contestant, cell.attempt, variant)
         item.stash[CASE] = case = Case(self.state, spec, next(self._numbers))
         item.add_marker(pytest.mark.codebench)

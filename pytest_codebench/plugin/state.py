@@ -149,15 +149,16 @@ class State:
     def _lineup(self, agents: list[str], models: list[str], agent_options: list[str]) -> list[Contestant]:
         given = self.options
         mcp = self.here / given.mcp if given.mcp else None
-        return Lineup(agents, models, given.base_url, agent_options, mcp, given.lsp, self.here).contestants(
-            self.registry
-        )
+        lineup = Lineup(agents, models, given.base_url, agent_options, mcp, given.lsp, self.here, given.ablate)
+        return lineup.contestants(self.registry)
 
     def _contestants(self) -> list[Contestant]:
         found = self._lineup(self.options.agent, self.options.model, self.options.agent_option)
         if self.handed:
             pairs = zip(found, self.handed.models, strict=True)
             return [with_model(contestant, model, self.registry) for contestant, model in pairs]
+        for warning in (warning for contestant in found for warning in contestant.warnings):
+            self.config.issue_config_time_warning(pytest.PytestConfigWarning(warning), stacklevel=2)
         return [self._checked(each) for each in found] if self.spends else found
 
     def _checked(self, contestant: Contestant) -> Contestant:

@@ -8,12 +8,12 @@ from ..core.clock import Clock
 from ..core.config import AgentSettings
 from ..core.errors import TrialError
 from ..core.usage import Usage
-from .budget import Budget
+from .budget import SHORTEST_REPLY, Budget
 from .client import Client, Order
 from .endpoint import resolve
 from .faults import Fault
 from .transport import OutOfTime
-from .wires import wire_of
+from .wires import WIRES, wire_of
 from .wires.base import Call, Json, Reply, Request, encode
 
 # A server that refuses one of these by name can do without it.
@@ -37,31 +37,51 @@ class Conversation:
     ) -> None:
         self.client, self.model, self.system, self.tools, self.patience = client, model, system, tools, patience
         self.max_tokens = max_tokens or client.endpoint.preset.max_tokens
-        self.wire = wire_of(client.endpoint)
+        self.wire = WIRES["responses"] if client.needs_responses else wire_of(client.endpoint)
         self.history: list[Json] = []
         self._tokens = 0
+        self._answered = False
 
     def say(self, text: str, role: str = "user") -> None:
         self.history.append({"role": role, "content": text})
+
+    def abridge(self, reply: Reply, text: str) -> None:
+        """Enter a reply that cannot be repeated whole. DeepSeek wants its thinking back with each."""
+        self.say(text, "assistant")
+        if any("reasoning_content" in entry for entry in (*self.history, *reply.echo)):
+            self.history[-1]["reasoning_content"] = reply.reasoning
 
     def answer(self, reply: Reply, results: Sequence[tuple[Call, str]]) -> None:
         self.history += [*reply.echo, *self.wire.results(results)]
 
     def reply(self, budget: Budget, clock: Clock) -> Reply:
-        """The model's next turn, which is not yet in the history. A Fault is an overflow, a refusal or a bad call."""
+        """The model's next turn, which is not yet in the history. A Fault is the model's own doing."""
         while True:
             refused = frozenset(self.client.refused)
-            order = Order(self.wire, self.model, self._body, self.max_tokens, self._tokens, self.patience)
+            control = harmless(self.client, self.model).order() if self._answered else None
             try:
-                reply, _ = self.client.send(order, budget, clock)
+                reply, _ = self.client.send(self.order(control), budget, clock)
             except Fault as fault:
+                self._answered |= fault.kind == "bad-call"
+                if fault.kind == "wire" and self._change_wire():
+                    continue
                 if fault.kind in ("rejected", "overflow") and self._adapt(fault, refused):
                     continue
-                if fault.kind == "rejected":
+                if fault.kind in ("rejected", "wire"):
                     raise self.client.give_up(fault, self.model, budget) from None
                 raise
-            self._tokens = reply.usage.tokens or 0
+            self._tokens, self._answered = reply.usage.tokens or 0, True
             return reply
+
+    def order(self, control: Order | None = None) -> Order:
+        return Order(self.wire, self.model, self._body, self.max_tokens, self._tokens, self.patience, control=control)
+
+    def _change_wire(self) -> bool:
+        """Only before the first reply, since replies are kept in their wire's form."""
+        if self._answered or self.wire is not WIRES["chat"]:
+            return False
+        self.wire, self.client.needs_responses = WIRES["responses"], True
+        return True
 
     def _adapt(self, fault: Fault, refused: frozenset[str]) -> bool:
         """Change what the server complained of. `refused` is what we knew when we sent the request."""
@@ -88,6 +108,13 @@ class Conversation:
             both = isinstance(value, dict) and isinstance(body.get(key), dict)
             body[key] = body[key] | value if both else value
         return encode({key: value for key, value in body.items() if value is not None}).encode()
+
+
+def harmless(client: Client, model: str) -> Conversation:
+    """A request that any working server answers."""
+    conversation = Conversation(client, model, max_tokens=SHORTEST_REPLY)
+    conversation.say("Say OK.")
+    return conversation
 
 
 def _without(entry: Json, names: frozenset[str]) -> Json:

@@ -73,7 +73,8 @@ class Endpoint:
     def url(self, path: str) -> str:
         """`path` is below the base URL, as /chat/completions is. Ollama's own API lies beside its /v1."""
         base = self.parts.path.removesuffix("/v1") if path.startswith("/api/") else self.parts.path
-        return self.parts._replace(path=base + path).geturl()
+        path, _, query = path.partition("?")
+        return self.parts._replace(path=base + path, query="&".join(filter(None, (self.parts.query, query)))).geturl()
 
     def headers(self) -> dict[str, str]:
         headers = {"content-type": "application/json", "user-agent": "pytest-codebench"}
@@ -83,7 +84,7 @@ class Endpoint:
             own = self.options.http.headers.items()
             return headers | {name.lower(): value.replace("{key}", self.key).strip() for name, value in own}
         if self.key:
-            name = self.preset.key_header or ("x-api-key" if self.wire == "messages" else None)
+            name = self.preset.key_header or {"messages": "x-api-key", "gemini": "x-goog-api-key"}.get(self.wire)
             headers |= {name: self.key} if name else {"authorization": f"Bearer {self.key}"}
         return headers
 
@@ -116,8 +117,10 @@ def resolve(settings: AgentSettings, default: str = "openai") -> Endpoint:
         provider, options = "http", options.model_copy(update={"http": options.http or HttpMapping()})
     parts = _address(settings.base_url, asked)
     preset = asked if options.provider or provider not in ("openai", "anthropic") else _recognised(parts, asked)
-    wire = wire or preset.wire
+    wire = wire or ("chat" if "/deployments/" in parts.path else preset.wire)  # Azure's older routes have no other.
     keys = [f"{each.variables}_API_KEY" for each in (preset, asked)]
+    if asked.stands_in_for and not re.fullmatch(asked.host, parts.hostname or ""):
+        keys.append(f"{asked.stands_in_for}_API_KEY")
     key_env = settings.api_key_env or next(filter(os.environ.get, keys), keys[0])
     model = settings.model or os.environ.get(f"{asked.variables}_MODEL", "").strip() or None
     return Endpoint(provider, preset, _base(parts, preset, wire), wire, key_env, model, settings.prices, options)
@@ -154,4 +157,6 @@ def _base(parts: SplitResult, preset: Preset, wire: WireName) -> SplitResult:
     path = re.sub(r"/(chat/completions|responses|messages|api/chat)$", "", parts.path.rstrip("/"))
     if wire == "messages" and not path.endswith("/v1"):
         path += "/v1"
+    if wire == "gemini" and not re.search(r"/v1\w*$", path := path.removesuffix("/openai")):
+        path += "/v1beta"
     return parts._replace(path=path or urlsplit(preset.url).path)

@@ -11,18 +11,25 @@ from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
 from ..core.errors import CodebenchError
+from ..core.record import Stop
 from ..core.text import printable
+from ..core.usage import Usage
 
 Kind = Literal[
     "unreachable", "stalled", "temporary", "rate-limit",  # Worth another try.
     "credit", "key", "model", "no-tools",  # No later request will fare better.
-    "overflow", "refusal", "bad-call",  # The model's own doing.
-    "rejected",  # Something else is wrong with this request.
+    "overflow", "refusal", "bad-call", "provoked",  # The model's own doing.
+    "wire", "rejected",  # Its tools need the Responses API; something else is wrong with this request.
 ]  # fmt: skip
 
 LONGEST_WAIT = 60.0
 
+STOPS: dict[str, Stop] = {"overflow": "context-overflow", "refusal": "refusal", "provoked": "error"}
+"""What ends an agent's turn, with its work still graded."""
+PROVOKED = "the provider kept failing on this conversation while it answered others"
+
 _BY_TEXT: dict[Kind, str] = {
+    "wire": r"(function )?tools .*not supported.*/responses|only supported in v1/responses",
     "bad-call": r"tool_use_failed|(error parsing|failed to parse) tool call|tool call validation failed"
     r"|failed to parse input at pos|output that does not match the expected",
     "credit": r"insufficient[_ ](quota|balance|credits)|credit[_ ]balance|billing_(error|hard_limit|not_active)"
@@ -31,9 +38,17 @@ _BY_TEXT: dict[Kind, str] = {
     "overflow": r"context[_ ](length|size|window)|(prompt|input) is too long|input token count.*exceeds"
     r"|request_too_large|reduce the length of the messages|exceed context limit|maximum model length",
     "no-tools": r"does not support tools|enable-auto-tool-choice|requires --jinja|support tool use",
-    "refusal": r"content_filter|content_policy|invalid_prompt|bio_policy|policy_violation|input was flagged",
+    "refusal": r"content_filter|content_policy|invalid_prompt|bio_policy|policy_violation|input was flagged"
+    r"|cyber_policy|blocked by content filtering",
     "model": r"model_not_found|not a valid model|model not exist",
 }
+# Ollama passes on the errors of its parsers for Qwen's and GLM's calls as they are.
+_PARSER_ERROR = re.compile(r"XML syntax error|failed to parse (XML|JSON)|expected element type", re.IGNORECASE)
+_RATE_LIMIT = re.compile(r"rate_limit|too_many_requests|resource_exhausted", re.IGNORECASE)
+_OVERLOAD = re.compile(r"overload|capacity|high demand|unavailable|slow_down|loading model", re.IGNORECASE)
+_WAIT = re.compile(
+    r"(?:again in|retry in|retry after|retryDelay\W+) ?(?:(\d+)m(?=\d))?(\d+(?:\.\d+)?) ?(ms|s)", re.IGNORECASE
+)
 _BY_STATUS: dict[int, Kind] = {
     **dict.fromkeys((301, 302, 307, 308, 403, 404, 405, 501), "model"),
     **dict.fromkeys((200, 408, 409, 425, 498, 499), "temporary"),
@@ -58,6 +73,23 @@ class Fault(CodebenchError):
         super().__init__(message)
         self.kind, self.status, self.said, self.generation = kind, status, said, generation
         self.answer: Answer | None = None
+        self.usage: Usage | None = None
+        """What a request that failed inside an HTTP 200 used, if that is known."""
+
+    @property
+    def may_be_provoked(self) -> bool:
+        """Whether it is a server's error that does not put the blame on load."""
+        is_error = self.kind == "temporary" and self.status != 529 and ((self.status or 0) >= 500 or self.status == 200)
+        return is_error and bool(self.said) and not _OVERLOAD.search(self.said)
+
+    @property
+    def asked_wait(self) -> float | None:
+        """A stream has sent its headers by the time that it fails, so there the wait is in the message."""
+        if self.answer and (seconds := retry_after(self.answer.headers)) is not None:
+            return seconds
+        if not (found := _WAIT.search(self.said)):
+            return None
+        return min(60 * int(found[1] or 0) + float(found[2]) / (1000 if found[3] == "ms" else 1), LONGEST_WAIT)
 
 
 def classify(status: int, error: Any) -> Fault:
@@ -72,6 +104,10 @@ def classify(status: int, error: Any) -> Fault:
     generation = str(fields.get("failed_generation") or (raw and (raw[1] or raw[2])) or "")
     said = json.dumps({**fields, "failed_generation": None}, ensure_ascii=False)[:4000].replace('\\"', "'")
     kind = next((kind for kind, pattern in _BY_TEXT.items() if re.search(pattern, said, re.IGNORECASE)), None)
+    if status in (200, 500) and _PARSER_ERROR.search(message):
+        kind = "bad-call"
+    if status == 200 and kind != "credit" and _RATE_LIMIT.search(said):
+        kind = "rate-limit"
     if status == 429 and kind != "credit":  # Advice on rate limits speaks of shorter prompts too.
         kind = None
     if status == 413 and "rate_limit" in said:  # Larger than the account's tokens a minute, not than the context.

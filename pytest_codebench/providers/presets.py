@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-WireName = Literal["chat", "responses", "messages", "ollama", "http"]
+WireName = Literal["chat", "responses", "messages", "gemini", "ollama", "http"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Preset:
     local: bool = False
     """The user runs it: it needs no key, has no list price, and loads its model on the first request."""
     url_variable: str | None = None
+    stands_in_for: str | None = None
+    """At an address that is not its own, the key of this prefix will do too."""
 
 
 _ROWS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))

@@ -11,16 +11,18 @@ from .endpoint import Endpoint
 _CLOSED_MODEL = re.compile(r"gpt-(?!oss)|o\d|claude-|gemini-|grok-")
 
 
-def cost_of(endpoint: Endpoint, model: str | None, usage: Usage) -> float | None:
+def cost_of(endpoint: Endpoint, model: str | None, usage: Usage, hour_writes: int = 0) -> float | None:
+    """`hour_writes` of the tokens written to the cache stay there for an hour."""
     if usage.input is None or usage.output is None:
         return None
     read, written = usage.cache_read or 0, usage.cache_write or 0
+    hour_writes = min(hour_writes, written)
     if own := endpoint.prices:
-        cached = ((read, own.cache_read), (written, own.cache_write))
+        hourly = 2 * own.input if own.cache_write_1h is None else own.cache_write_1h
+        cached = ((read, own.cache_read), (written - hour_writes, own.cache_write), (hour_writes, hourly))
         total = sum(count * (own.input if price is None else price) for count, price in cached)
         return (total + usage.input * own.input + usage.output * own.output) / 1e6
-    url = None if endpoint.loopback else endpoint.name
-    if endpoint.preset.local or (source := _source(endpoint.preset.prices, url, model or "")) is None:
+    if (source := _listed(endpoint, model)) is None:
         return None
     import genai_prices
 
@@ -29,12 +31,26 @@ def cost_of(endpoint: Endpoint, model: str | None, usage: Usage) -> float | None
         cache_read_tokens=read,
         cache_write_tokens=written,
         output_tokens=usage.output,
+        **({"cache_write_1h_tokens": hour_writes} if hour_writes else {}),
     )
     return float(genai_prices.calc_price(counts, model or "", **source).total_price)
 
 
+def context_size(endpoint: Endpoint, model: str) -> int | None:
+    if (source := _listed(endpoint, model)) is None:
+        return None
+    import genai_prices
+
+    return genai_prices.calc_price(genai_prices.Usage(input_tokens=1), model, **source).model.context_window
+
+
 def priced(endpoint: Endpoint, model: str | None) -> bool:
     return cost_of(endpoint, model, Usage(input=1, output=1)) is not None
+
+
+def _listed(endpoint: Endpoint, model: str | None) -> dict[str, Any] | None:
+    url = None if endpoint.loopback else endpoint.name
+    return None if endpoint.preset.local else _source(endpoint.preset.prices, url, model or "")
 
 
 @lru_cache

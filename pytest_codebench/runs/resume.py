@@ -11,6 +11,7 @@ SHAPING = (
     "repeat",
     "rounds",
     "continuous",
+    "ablate",
     "lessons",
     "lesson_pool",
     "judge",

@@ -27,6 +27,7 @@ def _as_text(value: Any) -> Any:
 Existing = Annotated[Path, AfterValidator(_beside)]
 Inside = Annotated[str, AfterValidator(inside)]
 Text = Annotated[str, BeforeValidator(_as_text)]
+Message = Annotated[Text, Field(pattern=r"\S")]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Name = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
 Check = str | dict[str, Any]
@@ -179,6 +180,7 @@ class Task(Strict, frozen=True):
     env: dict[Variable, Text] = Field({}, description="Variables for install, setup, the agent and grading.")
     build: Many[str] = Field((), description="Shell commands run in the graded copy, before the verifiers.")
     services: dict[Name, Service] = {}
+    followups: Many[Message] = Field((), description="Further messages in the conversation. Its end result is graded.")
 
     @field_validator("prompt", mode="before")
     @classmethod

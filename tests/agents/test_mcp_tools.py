@@ -16,7 +16,7 @@ from installed_tools import from_npm
 from loop_bench import loop_fixture  # noqa: F401
 from model_server import Say, call
 
-from pytest_codebench.agents.mcp import load_servers
+from pytest_codebench.agents.mcp_config import load_servers
 from pytest_codebench.core.clock import Clock
 from pytest_codebench.core.errors import TrialError, UsageError
 from pytest_codebench.tasks.shipped import SHIPPED

@@ -1,12 +1,15 @@
-"""The five real programs, through the gateway and in the default sandbox, against a scripted model."""
+"""The real programs, through the gateway and in the default sandbox, against a strict scripted model."""
 
 import json
 import os
+import re
+import sys
 import zipfile
 
 import pytest
 from agent_programs import PACKAGES, installed
-from model_server import ModelServer, Say, error
+from model_server import Say, error
+from strict_server import StrictServer
 
 pytestmark = [pytest.mark.full, pytest.mark.timeout(1200)]
 
@@ -18,6 +21,8 @@ SHELLS = {
     "codex": lambda command: ("exec_command", {"cmd": command}),
     "opencode": lambda command: ("bash", {"command": command, "description": "Run it"}),
     "mini-swe-agent": lambda command: ("bash", {"command": command}),
+    "gemini-cli": lambda command: ("run_shell_command", {"command": command}),
+    "qwen-code": lambda command: ("run_shell_command", {"command": command, "is_background": False}),
 }
 FIX = {
     "prompt": "Correct notes.txt.",
@@ -45,13 +50,16 @@ def agent(request):
 def run(project, need):
     need("bwrap")  # Its private network keeps the programs' own telemetry and update checks at home.
 
-    def run(agent, script, task=FIX, *options):
+    def run(agent, script, task=FIX, *options, named=None):
+        """With its default model. `named` is a profile that builds on it."""
         project.tasks({"id": "t", "limits": {"seconds": 300}, **task})
         env = {"PATH": f"{installed(agent)}{os.pathsep}{os.environ['PATH']}"}
-        env |= {"OPENAI_API_KEY": KEY, "ANTHROPIC_API_KEY": KEY}
-        with ModelServer(script) as server:
-            arguments = (f"--agent={agent}@scripted", f"--base-url={server.url}", "--retry-errors=0", *options)
-            return project.pytest("evals", *arguments, env=env), server.requests
+        env |= {f"{vendor}_API_KEY": KEY for vendor in ("OPENAI", "ANTHROPIC", "GEMINI")}
+        with StrictServer(script) as server:
+            arguments = (f"--agent={named or agent}", f"--base-url={server.url}", "--retry-errors=0", *options)
+            outcome = project.pytest("evals", *arguments, env=env)
+        outcome.refusals = server.refusals
+        return outcome, server.requests
 
     return run
 
@@ -67,13 +75,23 @@ def everything_in(folder):
 def test_solves_a_task_on_the_meter_without_seeing_the_key(run, agent):
     outcome, requests = run(agent, solution(agent))
     record = outcome.record
-    assert (record["verdict"], record["stop"], record["sandbox"]) == ("pass", "done", "bubblewrap"), outcome.output
-    assert record["usage"] == {"input": 1100, "cache_read": 300, "cache_write": 0, "output": 24, "cost": None}
+    assert (record["verdict"], record["stop"], record["sandbox"]) == ("pass", "done", "bubblewrap"), (
+        outcome.refusals,
+        outcome.output,
+    )
+    assert record["usage"] | {"cost": 0} == {
+        "input": 1100,
+        "cache_read": 300,
+        "cache_write": 0,
+        "output": 24,
+        "cost": 0,
+    }
+    assert [refusal for refusal in outcome.refusals if "use /v1/responses" not in refusal] == []
     assert (record["usage_source"], record["turns"]) == ("metered", len(requests))
     assert record["agent_version"] == PACKAGES[agent][2]
     diff = outcome.file(record, "changes.diff").read_text()
     assert [line for line in diff.splitlines() if line.startswith("+++")] == ["+++ b/notes.txt"]
-    assert all(KEY in each.headers.get("x-api-key", each.headers.get("authorization")) for each in requests)
+    assert all(KEY in json.dumps(each.headers) for each in requests)
     assert not any(KEY in json.dumps(each.body) for each in requests)
     assert not any(KEY.encode() in data or b"[redacted]" in data for data in everything_in(outcome.run))
     if agent == "aider":
@@ -136,3 +154,92 @@ def test_is_graded_on_what_it_left_when_its_turns_run_out(run, agent):
     task = {**FIX, "verify": FIX["verify"][:1]}
     outcome, requests = run(agent, solution(agent)[:1], task, "--max-turns=2")
     assert (outcome.record["verdict"], outcome.record["stop"], len(requests)) == ("pass", "max-turns", 2)
+
+
+MCP_SERVER = """
+from mcp.server import MCPServer
+server = MCPServer("atlas")
+
+@server.tool()
+def look_up(place: str) -> str:
+    "Finds a place."
+    return place.upper() + " lies north"
+
+server.run()
+"""
+SKILL = "---\nname: tidying\ndescription: How quokkas tidy up.\n---\nSweep the wombats first.\n"
+INSTRUCTIONS = 'Greet the {{ axolotl }} in "{braces}" \N{LIZARD}.'
+
+
+def arm_calls(agent, request):
+    """Load the skill and call the MCP tool, each as the request says that it is done."""
+    said = json.dumps(request.body)
+    skill_file = re.search(r"[\w/.-]+/tidying/SKILL\.md", said)
+    if agent == "mini-swe-agent":
+        script = re.search(r"python3 \S+mcp_command.py", said)[0]
+        return [SHELLS[agent](f"cat {skill_file[0]}"), SHELLS[agent](script + """ atlas look_up '{"place": "oslo"}'""")]
+    if agent == "codex":
+        return [SHELLS[agent]("cat ~/.agents/skills/tidying/SKILL.md"), ("mcp__atlas.look_up", {"place": "oslo"})]
+    skill_tool = next(tool for tool in request.tools if tool.lower() in ("skill", "activate_skill"))
+    parameter = "skill" if agent in ("claude-code", "qwen-code") else "name"
+    look_up = next(tool for tool in request.tools if "look_up" in tool)
+    return [(skill_tool, {parameter: "tidying"}), (look_up, {"place": "oslo"})]
+
+
+def test_an_arm_reaches_it_and_its_twin_gets_nothing(run, agent, project):
+    project.write("server.py", MCP_SERVER)
+    project.write("mcp.json", json.dumps({"mcpServers": {"atlas": {"command": sys.executable, "args": ["server.py"]}}}))
+    project.write("skills/tidying/SKILL.md", SKILL)
+    profile = f"[agents.armed]\nagent = '{agent}'\ninstructions = '''{INSTRUCTIONS}'''\nskills = ['skills']\n"
+    project.write("codebench.toml", profile + ("" if agent == "aider" else "mcp = 'mcp.json'"))
+
+    def script(request):
+        if agent != "aider" and "quokkas" in json.dumps(request.body) and not request.results:
+            return Say(calls=arm_calls(agent, request))
+        return final(agent, "All done.")
+
+    outcome, requests = run(agent, script, {**FIX, "verify": FIX["verify"][1:]}, f"--agent={agent}", named="armed")
+    armed, plain = outcome.lines
+    assert (armed["verdict"], plain["verdict"]) == ("pass", "pass"), (outcome.refusals, outcome.output)
+    last_armed, last_plain = (json.dumps(request.body, ensure_ascii=False) for request in requests[-2:])
+    words = [json.dumps(INSTRUCTIONS, ensure_ascii=False)[1:-1], "quokkas", "wombats"]
+    words += [] if agent == "aider" else ["look_up", "OSLO lies north"]
+    assert [word for word in words if word not in last_armed] == []
+    assert [word for word in words if word in last_plain] == []
+    assert armed["used"] == ["skill:tidying", *([] if agent == "aider" else ["mcp:atlas/look_up"])]
+    assert (plain["used"], outcome.file(armed, "changes.diff").exists()) == ([], False)
+
+
+def test_an_ablated_instruction_file_reaches_it_once(run, agent, project):
+    project.write("AGENTS.md", "Mind the pangolin.")
+    task = {**FIX, "verify": FIX["verify"][1:]}
+    outcome, requests = run(agent, [final(agent, "All done.")], task, "--ablate=AGENTS.md")
+    assert [record["variant"] for record in outcome.lines] == ["without", "with"], outcome.output
+    assert [json.dumps(request.body).count("pangolin") for request in requests] == [0, 1]
+
+
+def test_a_follow_up_comes_with_the_history(run, agent):
+    task = {**FIX, "followups": ["Now say that you are done."]}
+    *work, last = solution(agent)
+    first = Say(last.text.replace("All done.", "The marmot is fixed."))
+    outcome, requests = run(agent, [*work, first, "All done."], task)
+    if agent == "mini-swe-agent":
+        assert ("cannot take follow-ups" in outcome.output, requests) == (True, [])
+        return
+    assert outcome.verdicts == {"t": ("pass", None)}, (outcome.refusals, outcome.output)
+    assert re.search("Correct notes.txt.*marmot.*Now say that", json.dumps(requests[-1].history))
+    assert outcome.record["turns"] == len(requests) == len(work) + 2
+
+
+def test_an_agent_without_a_preset_takes_a_few_lines_of_profile(run, project):
+    project.write(
+        "codebench.toml",
+        """
+        [agents.plain]
+        agent = "acp:qwen --acp --auth-type=openai"
+        model = "qwen3-coder-plus"
+    """,
+    )
+    outcome, requests = run("qwen-code", solution("qwen-code"), named="plain")
+    assert (outcome.record["verdict"], outcome.record["usage"]["output"]) == ("pass", 24), outcome.output
+    assert not any(KEY in json.dumps(each.body) for each in requests)

@@ -25,7 +25,7 @@ from pytest_codebench.providers.wires import wire_of
         (
             "openai",
             "https://x.openai.azure.com/a?v=1",
-            "https://x.openai.azure.com/a/chat/completions?v=1",
+            "https://x.openai.azure.com/a/responses?v=1",
             "AZURE_OPENAI",
         ),
         ("openai", "http://localhost:11434/v1", "http://localhost:11434/api/chat", "OLLAMA"),

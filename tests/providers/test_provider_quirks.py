@@ -52,7 +52,7 @@ def test_openai_itself_gets_responses_with_nothing_stored(loop):
     [
         ({}, "max_tokens", 8192),
         ({"provider": "openai", "wire": "chat"}, "max_completion_tokens", 32768),
-        ({"provider": "azure"}, "max_completion_tokens", 16384),
+        ({"provider": "azure"}, "max_output_tokens", 16384),
         ({"provider": "sarvam"}, "max_tokens", 4096),
     ],
 )

@@ -2,11 +2,12 @@
 
 import json
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 from model_server import ModelServer
 
+from pytest_codebench.agents.arm import load_arm
 from pytest_codebench.agents.base import AgentContext, AgentLimits, AgentResult
 from pytest_codebench.agents.loop import ToolLoop
 from pytest_codebench.agents.transcript import Transcript
@@ -72,6 +73,7 @@ class LoopBench(ExitStack):
 
     def run(self, script, files=None, *, options=None, profile=None, **fields):
         agent, context = self.agent(script, profile, **options or {}), self.context(files, **fields)
+        context = replace(context, arm=load_arm(agent.settings))
         return Ran(agent.run(context), self.server.requests, context.workspace, context.transcript)
 
 

@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks Chat Completions, Responses, Messages and Ollama's API, streamed or not.
+"""A scripted model on loopback that speaks Chat Completions, Responses, Messages, and Gemini's and Ollama's APIs.
 
     with ModelServer([call("write_file", path="a.py", content="x = 1"), "Done."]) as server:
         project.pytest("--agent=openai", f"--base-url={server.url}", ...)
@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 WIRES = {"/chat/completions": "chat", "/responses": "responses", "/messages": "messages", "/api/chat": "ollama"}
+WIRES |= {":generateContent": "gemini", ":streamGenerateContent": "gemini"}
 
 
 @dataclass
@@ -32,6 +33,10 @@ class Say:
     """Hang up before the stream's closing events."""
     plain: bool = False
     """Answer in one JSON object even if a stream was asked for."""
+
+
+class Freeform(str):
+    """The input of a Responses tool that takes text in place of JSON."""
 
 
 @dataclass
@@ -61,14 +66,25 @@ class Request:
         return next((wire for end, wire in WIRES.items() if self.path.partition("?")[0].endswith(end)), None)
 
     @property
+    def model(self):
+        return self.path.partition("/models/")[2].partition(":")[0] or self.body.get("model")
+
+    @property
+    def streamed(self):
+        return self.body.get("stream", self.wire == "ollama" or ":stream" in self.path)
+
+    @property
     def history(self):
-        history = self.body.get("messages") or self.body.get("input") or []
+        history = self.body.get("messages") or self.body.get("input") or self.body.get("contents") or []
         return [{"role": "user", "content": history}] if isinstance(history, str) else history
 
     @property
     def turn(self):
         """How many replies this conversation has had."""
-        own = [entry.get("role") == "assistant" or entry.get("type") == "function_call" for entry in self.history]
+        own = [
+            entry.get("role") in ("assistant", "model") or entry.get("type", "").endswith("_call")
+            for entry in self.history
+        ]
         return sum(now and not before for before, now in zip([False, *own], own, strict=False))
 
     @property
@@ -76,15 +92,21 @@ class Request:
         """What the tools returned so far."""
         found = []
         for entry in self.history:
-            if entry.get("role") == "tool" or entry.get("type") == "function_call_output":
+            if entry.get("role") == "tool" or entry.get("type", "").endswith("_call_output"):
                 found.append(entry.get("content", entry.get("output")))
             elif isinstance(entry.get("content"), list):
                 found += [block.get("content") for block in entry["content"] if block.get("type") == "tool_result"]
+            found += [
+                part["functionResponse"]["response"] for part in entry.get("parts", ()) if "functionResponse" in part
+            ]
         return found
 
     @property
     def tools(self):
-        return [tool.get("function", tool).get("name") for tool in self.body.get("tools", ())]
+        holders = [self.body, *(item for item in self.history if item.get("type") == "additional_tools")]
+        tools = [tool for holder in holders for tool in holder.get("tools", ())]
+        tools = [each for tool in tools for each in tool.get("functionDeclarations") or tool.get("tools") or [tool]]
+        return [tool.get("function", tool).get("name") for tool in tools]
 
 
 def call(name, /, **arguments):
@@ -164,8 +186,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def say(self, say, request, number):
         calls = [(f"call_{number}_{at}", name, given) for at, (name, given) in enumerate(say.calls)]
-        whole, events, closing = _FORMATS[request.wire](say, calls, request.body.get("model"), number)
-        if (say.plain or not request.body.get("stream", request.wire == "ollama")) and not say.cut:
+        whole, events, closing = _FORMATS[request.wire](say, calls, request.model, number)
+        if (say.plain or not request.streamed) and not say.cut:
             return self.answer(Raw(200, whole))
         write = (lambda event: json.dumps(event) + "\n") if request.wire == "ollama" else _event
         text = "".join(map(write, events if say.cut else events + closing))
@@ -241,6 +263,10 @@ def _responses(say, calls, model, number):
     for key, name, given in calls:
         items.append({"type": "function_call", "id": f"fc_{key}", "call_id": key, "name": name})
         items[-1] |= {"arguments": _text(given), "status": "completed"}
+        if isinstance(given, Freeform):
+            items[-1] |= {"type": "custom_tool_call", "input": items[-1].pop("arguments")}
+        if "." in name:
+            items[-1]["namespace"], items[-1]["name"] = name.split(".")
     status = "completed" if say.end == "done" else "incomplete"
     whole = {"id": f"resp_{number}", "object": "response", "created_at": 0, "model": model, "error": None}
     events = [{"type": "response.created", "response": {**whole, "status": "in_progress", "output": []}}]
@@ -304,4 +330,23 @@ def _ollama(say, calls, model, number):
     return {**last, "message": message}, events, [{**last, "message": {"role": "assistant", "content": ""}}]
 
 
-_FORMATS = {"chat": _chat, "responses": _responses, "messages": _messages, "ollama": _ollama}
+def _gemini(say, calls, model, number):
+    parts = [{"text": say.thinking, "thought": True}] if say.thinking else []
+    parts += [{"text": half} for half in _halves(say.text)]
+    parts += [
+        {"functionCall": {"name": name, "args": given}, "thoughtSignature": "c2lnbmVk"} for _, name, given in calls
+    ]
+    ending = {"finishReason": {"done": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[say.end]}
+    usage = {}
+    if say.usage:
+        usage = {"promptTokenCount": sum(say.usage[:3]), "cachedContentTokenCount": say.usage[1]}
+        usage |= {"candidatesTokenCount": say.usage[3] - 1, "thoughtsTokenCount": 1, "totalTokenCount": sum(say.usage)}
+
+    def event(parts, **more):
+        candidate = {"content": {"role": "model", "parts": parts}, "index": 0, **more}
+        return {"candidates": [candidate], "modelVersion": model, **({"usageMetadata": usage} if more else {})}
+
+    return event(parts, **ending), [event([part]) for part in parts], [event([{"text": ""}], **ending)]
+
+
+_FORMATS = {"gemini": _gemini, "chat": _chat, "responses": _responses, "messages": _messages, "ollama": _ollama}

@@ -1,5 +1,6 @@
 """The gateway's side towards the program: one request a connection, and an answer passed on as it comes."""
 
+import json
 import re
 import socket
 import threading
@@ -10,7 +11,7 @@ from typing import Any
 import h11
 
 from ..faults import Answer
-from ..wires.base import encode
+from ..wires.base import encode, is_preamble
 
 LARGEST_REQUEST = 32 << 20
 MOST_CONNECTIONS = 32
@@ -18,7 +19,9 @@ MOST_CONNECTIONS = 32
 Headers = dict[str, str]
 """By their names in lower case."""
 
-_LAST_EVENT = re.compile(rb'data: ?\[DONE\]|"type": ?"(response\.(completed|incomplete|failed)|message_stop)"')
+_LAST_EVENT = re.compile(
+    rb'data: ?\[DONE\]|"type": ?"(response\.(completed|incomplete|failed)|message_stop)"|"finishReason"'
+)
 _USAGE_ONLY = re.compile(rb'"choices": ?\[\]')
 _EVENT = re.compile(rb".*?(?:\r?\n){2}", re.DOTALL)
 
@@ -69,17 +72,22 @@ class Connection:
         return event
 
     def pass_on(self, piece: Answer) -> None:
-        """Whole events only, so that no key slips through in two halves. The last one waits for `finish`."""
+        """Whole events only, so that no key slips through in two halves. The last one waits for `finish`.
+
+        The first ones wait for the model's output, so that a stream that fails before it can be tried again unseen.
+        """
         if piece.status != 200 or "event-stream" not in piece.headers.get("content-type", ""):
             return
         self._held += piece.body
-        at = 0
+        at = sent = 0
         while not self._ending and (event := _EVENT.match(self._held, at)):
             self._ending = bool(_LAST_EVENT.search(event[0]))
-            if not self._ending and (self.begun or b"data:" in event[0]):
-                self._queue(event[0])
-            at = at if self._ending else event.end()
-        self._held = self._held[at:]
+            if not self._ending and (self.begun or _has_output(event[0])):
+                for waiting in _EVENT.findall(self._held, sent, event.end()):
+                    self._queue(waiting)
+                sent = event.end()
+            at = event.end()
+        self._held = self._held[sent:]
         with suppress(OSError):  # A program that does not read must not look like a provider that does not write.
             self.peer.setblocking(False)
             del self._unsent[: self.peer.send(self._unsent)]
@@ -95,6 +103,8 @@ class Connection:
             self._queue(self._held)
         elif answer:
             body = self.redact(answer.body)
+            if self.hide_usage and self._held:
+                body = b"".join(event for event in _EVENT.findall(body) if not _USAGE_ONLY.search(event))
             self._begin(answer.status, answer.headers.get("content-type", "application/json"), len(body))
             self._unsent += self._http.send(h11.Data(body))
         if answer:
@@ -161,6 +171,14 @@ class Server:
             peer.settimeout(1)
             while peer.recv(1 << 16):
                 pass
+
+
+def _has_output(event: bytes) -> bool:
+    data = b"".join(re.findall(rb"(?m)^data:(.*)", event))
+    try:
+        return bool(data) and not is_preamble(json.loads(data))
+    except (ValueError, RecursionError):
+        return True
 
 
 def _hang_up(either: socket.socket) -> None:

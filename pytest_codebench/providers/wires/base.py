@@ -12,7 +12,17 @@ from ..endpoint import Options
 from ..faults import Fault
 
 Json = dict[str, Any]
-End = Literal["done", "cut-off", "refusal", "overflow"]
+End = Literal["done", "cut-off", "refusal", "overflow", "bad-call"]
+
+_PREAMBLE = (
+    "response.created",
+    "response.queued",
+    "response.in_progress",
+    "message_start",
+    "ping",
+    "keepalive",
+    "error",
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,10 @@ class Reply:
     echo: tuple[Json, ...] = ()
     """The reply as later requests must repeat it."""
     seconds: float = 0.0
+    note: str = ""
+    """For the record: something about it that we did not understand."""
+    hour_writes: int = 0
+    """How many of the tokens written to the cache stay for an hour, which costs more."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +80,7 @@ class Request:
 
 class Wire(Protocol):
     path: str
+    """Below the base URL. It may have `{model}` and a query."""
 
     def body(self, request: Request) -> Json:
         """Keys whose value is None are not sent."""
@@ -79,6 +94,27 @@ class Wire(Protocol):
 
 def cut_stream() -> Fault:
     return Fault("temporary", "the reply broke off before its end", 200)
+
+
+def ending(reason: str | None, known: Mapping[str, End]) -> tuple[End, str]:
+    """What a finish reason means, and a note if that is a guess."""
+    if not reason or reason in known:
+        return known.get(reason or "", "done"), ""
+    return "done", f"a reply ended for the unknown reason '{str(reason)[:80]}', and was taken as whole"
+
+
+def is_preamble(event: Any) -> bool:
+    """Whether a stream's event has nothing yet that the model wrote."""
+    if not isinstance(event, dict):
+        return False
+    if isinstance(choices := event.get("choices"), list):
+        deltas = [at(choice, "delta") for choice in choices if not at(choice, "error")]
+        return all(
+            isinstance(delta, dict) and not any(delta[key] for key in delta.keys() - {"role"}) for delta in deltas
+        )
+    if event.get("type") == "response.failed":
+        return not at(event, "response.output")
+    return bool(event.get("error")) or event.get("type") in _PREAMBLE
 
 
 def counted(prompt: int | None, output: int | None, details: Json | None) -> Usage:

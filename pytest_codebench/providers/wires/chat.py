@@ -4,10 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...core.usage import Usage
-from .base import Call, End, Json, Reply, Request, counted, cut_stream, encode
+from .base import Call, End, Json, Reply, Request, counted, cut_stream, encode, ending
 
 _TEXTS = ("content", "refusal", "reasoning_content", "reasoning")
-_ENDS: dict[str, End] = {"length": "cut-off", "max_tokens": "cut-off", "content_filter": "refusal"}
+_ENDS: dict[str, End] = {
+    **dict.fromkeys(("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence"), "done"),
+    **dict.fromkeys(("length", "max_tokens", "model_length"), "cut-off"),
+    **dict.fromkeys(("function_call_filter", "malformed_function_call"), "bad-call"),
+    "content_filter": "refusal",
+}
 
 
 class Chat:
@@ -44,9 +49,10 @@ class Chat:
             "content": texts["content"],
             **({"tool_calls": list(map(_echo, calls, pieces))} if calls else {}),
         }
-        end = "refusal" if texts["refusal"] else _ENDS.get(finish or "", "done")
+        end, note = ending(finish and finish.partition(":")[0].lower(), _ENDS)  # Gemini adds its own reason.
+        end = "refusal" if texts["refusal"] else end
         text, reasoning = texts["content"] or texts["refusal"], texts["reasoning_content"] or texts["reasoning"]
-        return Reply(text, tuple(calls), _usage(events), end, reasoning, (message,))
+        return Reply(text, tuple(calls), _usage(events), end, reasoning, (message,), note=note)
 
     def results(self, results: Sequence[tuple[Call, str]]) -> list[Json]:
         return [{"role": "tool", "tool_call_id": call.id, "content": text} for call, text in results]

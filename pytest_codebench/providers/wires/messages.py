@@ -3,9 +3,14 @@
 from collections.abc import Sequence
 
 from ...core.usage import Usage
-from .base import Call, End, Json, Reply, Request, cut_stream
+from .base import Call, End, Json, Reply, Request, at, cut_stream, ending
 
-_ENDS: dict[str, End] = {"max_tokens": "cut-off", "refusal": "refusal", "model_context_window_exceeded": "overflow"}
+_ENDS: dict[str, End] = {
+    **dict.fromkeys(("end_turn", "tool_use", "stop_sequence"), "done"),
+    "max_tokens": "cut-off",
+    "refusal": "refusal",
+    "model_context_window_exceeded": "overflow",
+}
 
 
 class Messages:
@@ -41,8 +46,10 @@ class Messages:
             if block["type"] != "text" or block["text"].strip():  # The API refuses a blank block of its own making.
                 blocks.append(block)
         text, thought = ("".join(block.get(kind, "") for block in blocks) for kind in ("text", "thinking"))
-        end, echo = _ENDS.get(message.get("stop_reason") or "", "done"), {"role": "assistant", "content": blocks}
-        return Reply(text, tuple(calls), _usage(message.get("usage") or {}), end, thought, (echo,))
+        end, note = ending(message.get("stop_reason"), _ENDS)
+        echo, usage = {"role": "assistant", "content": blocks}, message.get("usage") or {}
+        hour_writes = at(usage, "cache_creation.ephemeral_1h_input_tokens") or 0
+        return Reply(text, tuple(calls), _usage(usage), end, thought, (echo,), note=note, hour_writes=hour_writes)
 
     def results(self, results: Sequence[tuple[Call, str]]) -> list[Json]:
         blocks = [{"type": "tool_result", "tool_use_id": call.id, "content": text} for call, text in results]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .base import Call, End, Json, Reply, Request, counted, cut_stream
+from .base import Call, Json, Reply, Request, counted, cut_stream, ending
 
 
 class Ollama:
@@ -31,9 +31,9 @@ class Ollama:
         calls = [Call.read(p.get("id"), p["function"].get("name"), p["function"].get("arguments")) for p in pieces]
         echoed = [{"function": {"name": call.name, "arguments": call.arguments}} for call in calls]
         message = {"role": "assistant", "content": text, "thinking": thought, "tool_calls": echoed}
-        end: End = "cut-off" if last.get("done_reason") == "length" else "done"
+        end, note = ending(last.get("done_reason"), {"stop": "done", "length": "cut-off"})
         usage = counted(last.get("prompt_eval_count"), last.get("eval_count"), None)
-        return Reply(text, tuple(calls), usage, end, thought, (message,))
+        return Reply(text, tuple(calls), usage, end, thought, (message,), note=note)
 
     def results(self, results: Sequence[tuple[Call, str]]) -> list[Json]:
         return [{"role": "tool", "tool_name": call.name, "content": text} for call, text in results]
