@@ -41,7 +41,7 @@ def contents(folder):
 
 def test_a_mined_suite_can_be_committed_extended_and_moved(project, tmp_path, monkeypatch):
     shop(project)
-    commit(project, "Tidy", {"src/shop/price.py": FREE + "# x\n", "tests/test_price.py": TESTS + SEVEN + "# x\n"})
+    commit(project, "Tidy", {"src/shop/price.py": FREE + "# x\n", "tests/test_price.py": TESTS + SEVEN + "x = 1\n"})
     commit(project, "Explain", {"README.md": "Prices.\n"})
     options, before = ("--from=history", "--from=mutation", "--limit=3"), contents(project.path)
     first = mine(project, *options)

@@ -19,7 +19,7 @@ from .change import Change
 from .ecosystems import Way
 from .interface import Interface
 from .lab import Candidate, Draft, Lab, Rejected, first_failure, passed, symptoms, without_script
-from .parts import code_lines, partials
+from .parts import adds_behaviour, code_lines, partials
 from .repository import Commit
 from .texts import render
 
@@ -104,8 +104,10 @@ def _change(lab: Lab, commit: Commit) -> Change:
     if (size := len(re.findall(rb"(?m)^[+-]", lab.repository.patch(commit, source)))) > MAX_CHANGED_LINES:
         raise Rejected("too-large", f"{size} changed lines of source; the limit is {MAX_CHANGED_LINES}")
     change = Change(lab.repository, commit, paths)
-    if not change.source or not change.tests:
-        raise Rejected("no-test-change" if change.source else "no-source-change")
+    if not change.source:
+        raise Rejected("no-source-change")
+    if not any(map(adds_behaviour, change.tests)):
+        raise Rejected("no-test-change", "the tests only lose lines, or gain comments, imports, types or layout")
     return change
 
 
@@ -159,7 +161,12 @@ def _try(lab: Lab, change: Change, way: Way, draft: Draft) -> _Tried:
             raise Rejected("does-not-run" if unloaded else "fails-after", first_failure(after))
         targets = _targets(lab, change, way, draft, before, after)
         lab.refuse_copies(prepared, way, _new_lines(change))
-        weakness = _weakness(lab, change, prepared, solution, passed(after))
+        # The files that hold the targets are quicker to run, and fail nearly every partial solution.
+        holders = [path for path in draft.tests if any(key.startswith(f"{path}::") for key in targets)]
+        hurdles = [(prepared, passed(after))]
+        if 0 < len(holders) < len(draft.tests):
+            hurdles.insert(0, (lab.narrowed(prepared, way.recipe, holders), frozenset(targets)))
+        weakness = _weakness(lab, change, solution, hurdles)
     return _Tried(replace(draft, passing=passed(after)), before, targets, weakness)
 
 
@@ -193,11 +200,14 @@ def _edited_functions(change: Change) -> set[str]:
     return {syntax.declared_name(node) for edit, node in nodes if node.type in syntax.FUNCTIONS and edit.touches(node)}
 
 
-def _weakness(lab: Lab, change: Change, prepared: PreparedTask, solution: Work, wanted: frozenset[str]) -> str | None:
+def _weakness(
+    lab: Lab, change: Change, solution: Work, hurdles: list[tuple[PreparedTask, frozenset[str]]]
+) -> str | None:
+    """Names a partial solution that clears every hurdle: a test run, with the tests that must pass in it."""
     for part in partials(change.source):
         whole = solution.changes.get(part.path)
         entry = trees.file_entry(part.content, whole.mode) if whole and part.content else None
         work = Work({**solution.changes, part.path: entry})
-        if passed(lab.run(prepared, work, f"testing {part.name}")) >= wanted:
+        if all(passed(lab.run(prepared, work, f"testing {part.name}")) >= wanted for prepared, wanted in hurdles):
             return f"the tests pass {part.name}"
     return None

@@ -20,6 +20,7 @@ from ...prepared import PreparedTask, prepare
 from ...tasks.model import Task
 from ...tasks.suite import LoadedTask, Suite, load_file
 from ...verify.base import Evidence, Work
+from ...verify.build import build_verifier
 from ..generate.suite import as_yaml
 from ..scan import Scan
 from .ecosystems import Way
@@ -147,6 +148,11 @@ class Lab:
         probe = draft.plus(prompt="-", limits={"verify_seconds": seconds or self.health.patience})
         spec = TaskSpec(self.bench, self.suite, self.load(probe, f"probe-{next(self._numbers)}"))
         return prepare(spec, spec.site(self.cancel))
+
+    def narrowed(self, prepared: PreparedTask, recipe: Recipe, tests: list[str]) -> PreparedTask:
+        """The same workspace, graded by these test files alone."""
+        task = Task.model_validate({"prompt": "-", "verify": recipe.keys(tests)["verify"]})
+        return replace(prepared, verifier=build_verifier(task.verify, self.bench.registry))
 
     def run(self, prepared: PreparedTask, work: Work, step: str) -> Evidence:
         self.progress.step(step)

@@ -202,10 +202,10 @@ class _Search:
         lab = self.lab
         lab.progress.step("proving")
         proved = partial(prove, lab.suite, lab.load(draft, name), lab.bench, cancel=lab.cancel, cheats=False)
-        if draft.passing and (proof := proved(1)).sound and draft.passing == set(proof.expected):
+        if draft.passing and (proof := proved(1)).sound and draft.passing >= set(proof.expected):
             return proof
         if not (proof := proved(2)).sound:
             raise Rejected("flaky" if proof.flaky else "unsound", "; ".join(proof.problems))
-        if draft.passing and (flaky := draft.passing.symmetric_difference(proof.expected)):
+        if draft.passing and (flaky := set(proof.expected) - draft.passing):
             raise Rejected("flaky", f"these do not pass in every run: {', '.join(sorted(flaky))}")
         return proof

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from ...core.text import digest
@@ -66,7 +67,7 @@ def _task(lab: Lab, bug: Bug) -> Draft:
     draft = graded(lab, seeded(lab, bug), bug).plus(solution=bug.edits()[1])
     evidence, targets = noticed(lab, draft, bug)
     form = "emptied" if bug.emptied else "seeded"
-    return draft.plus(
+    return replace(draft, passing=lab.health.passing).plus(
         title=f"{'Write' if bug.emptied else 'A bug in'} {bug.function} ({bug.path})",
         prompt=render(form, bug=bug, symptoms=symptoms(evidence, targets), count=len(targets)),
         kind="extend" if bug.emptied else "bugfix",

@@ -49,6 +49,10 @@ def code_lines(edit: Edit) -> list[str]:
     return [] if _DECLARATIONS.fullmatch(edit.path) else [lines[row] for row in sorted(rows & edit.added_rows)]
 
 
+def adds_behaviour(edit: Edit) -> bool:
+    return bool(code_lines(edit)) and _differ(edit, edit.old, edit.new)
+
+
 def _emptied(edit: Edit) -> Partial | None:
     """The new functions exist, and do nothing."""
     old = {syntax.qualified_name(node) for node in edit.nodes(edit.old) if node.type in syntax.FUNCTIONS} | {""}
