@@ -36,7 +36,7 @@ def _variables(context: click.Context, option: click.Parameter, values: tuple[st
 @click.command("mine")
 @click.argument("repository", metavar="REPO")
 @click.option("--output", type=PATH, required=True, help="A new folder, or one mined before.")
-@click.option("--from", "sources", type=click.Choice(list(SOURCES)), multiple=True, help="Repeatable. Default: all.")
+@click.option("--from", "sources", type=click.Choice(list(SOURCES)), multiple=True, help="Default: all but tangled.")
 @click.option("--limit", type=COUNT, default=50, show_default=True, help="How many tasks at most.")
 @click.option("--min-tasks", type=click.IntRange(0), default=1, help="Exit with 1 if fewer can be passed. Default: 1.")
 @click.option("--commits", type=COUNT, default=200, help="How far back to look. Default: 200, or more for 10 tasks.")

@@ -185,6 +185,20 @@ def test_failed_detection_names_its_remedy_which_the_recipe_then_keeps(project):
     assert "SHOP: two" in (project.path / "evals/mutation" / added / "task.yaml").read_text()
 
 
+@pytest.mark.full
+def test_tangled_bugs_are_told_by_symptom_and_each_must_be_fixed(project):
+    source = "def net(n):\n    return n + 7\n\ndef tax(n):\n    return n + 20\n\n"
+    source += "def total(n):\n    return net(n) + tax(n)\n"
+    test = "import lib\ndef test_bill():\n    assert lib.total(2) == 31\n"
+    commit(project, "Start", {"lib.py": source, "test_lib.py": test})
+    [added] = mine(project, "--from=tangled")["added"]
+    [loaded] = load_suite(project.path / "evals", Registry()).tasks
+    files = starting_files(loaded.task)
+    assert (list(files), files["lib.py"].read().decode()) == (["lib.py"], source.replace("+", "-"))
+    assert ("13 == 31" in loaded.task.prompt, "tax" in loaded.task.prompt) == (True, False)
+    assert verdicts(project, "evals") == {added: ("pass", "fail")}
+
+
 def test_a_commit_with_flaky_tests_is_rejected(project):
     coins = "import os, pytest\n@pytest.mark.parametrize('n', range(60))\ndef test_coin(n): assert os.urandom(1)[0] % 2"
     commit(project, "Start", {"shop/price.py": PRICE, "tests/test_price.py": TESTS})

@@ -223,11 +223,11 @@ def without_script(error: str) -> str:
     return re.sub(r"(?s)`(# [^\n]*|set -e)\n.*?\n` (?=exited|did not finish)", "its script ", error)
 
 
-def symptoms(evidence: Evidence, keys: Iterable[str]) -> list[tuple[str, str]]:
+def symptoms(evidence: Evidence, keys: Iterable[str], length: int = 200) -> list[tuple[str, str]]:
     """A few of the tests, each with the start of its error."""
     messages = {key: evidence.results[key].message for key in list(keys)[:5] if key in evidence.results}
     plain = {key: re.sub(r" at 0x[0-9a-f]+", "", printable(text)) for key, text in messages.items()}
-    return [(key, " ".join(text.split())[:200]) for key, text in plain.items()]
+    return [(key, " ".join(text.split())[:length]) for key, text in plain.items()]
 
 
 def in_turn(groups: Iterable[Iterable[T]]) -> Iterator[T]:

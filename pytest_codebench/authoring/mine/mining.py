@@ -17,7 +17,7 @@ from ...tasks.suite import Suite
 from ..scan import scan
 from ..scan.files import is_url, name_of, need_extra
 from ..validate import Proof, prove
-from . import history, mutation, questions
+from . import history, mutation, questions, tangles
 from .ecosystems import Revision, ecosystem_of
 from .environments import Environments
 from .lab import BUNDLE, Candidate, Draft, Lab, Rejected
@@ -27,8 +27,9 @@ from .recipe import Overrides
 from .repository import Repository
 from .review import Mined, mined_tasks, write_page
 
-SOURCES = {"history": 3, "questions": 1, "mutation": 1}
+SOURCES = {"history": 3, "questions": 1, "tangled": 1, "mutation": 1}
 """Each with its share of the limit. The last, which has the most candidates, also gets what the others leave."""
+USUAL_SOURCES = ("history", "questions", "mutation")
 TRIES_PER_TASK = 10
 MAX_UNRUNNABLE = 10
 """After so many commits in a row whose tests do not run on this machine, older ones are not tried."""
@@ -41,7 +42,7 @@ class Request:
     repository: str
     output: Path
     sources: tuple[str, ...]
-    """Empty is all that the repository can give."""
+    """Empty is those of the usual ones that the repository can give."""
     limit: int
     rev: str | None
     jobs: int
@@ -99,8 +100,10 @@ def _lab(request: Request, output: Output, scratch: Path, progress: Progress) ->
 def _usable(request: Request, lab: Lab) -> tuple[list[str], list[str]]:
     """The sources to mine, and why not the others. One that the user asked for must work."""
     health, problem = lab.health, lab.health.problem
-    problems = {"history": problem if lab.repository.head else "git has no history of it", "mutation": problem}
-    wanted = [source for source in SOURCES if source in (request.sources or SOURCES)]
+    problems = dict.fromkeys(("history", "tangled", "mutation"), problem)
+    if not lab.repository.head:
+        problems["history"] = "git has no history of it"
+    wanted = [source for source in SOURCES if source in (request.sources or USUAL_SOURCES)]
     notes = [f"no {source} tasks: {problems[source]}" for source in wanted if problems.get(source)]
     if notes and request.sources:
         raise UsageError(notes[0])
@@ -120,6 +123,8 @@ def _candidates(search: "_Search", request: Request) -> Iterator[Candidate]:
         return history.candidates(lab, request.history, lambda: search.found)
     if source == "mutation":
         return islice(mutation.candidates(lab), TRIES_PER_TASK * request.limit)
+    if source == "tangled":
+        return islice(tangles.candidates(lab, request.history.tests != "shown"), TRIES_PER_TASK * request.limit)
     return questions.candidates(lab)
 
 

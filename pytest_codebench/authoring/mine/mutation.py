@@ -18,13 +18,18 @@ def candidates(lab: Lab) -> Iterator[Candidate]:
 
 
 def bugs(lab: Lab) -> Iterator[Bug]:
-    """Modules take turns, and so do the functions in each. Where the graph shows what is tested, only that."""
+    """Modules take turns, and so do the functions in each."""
+    return in_turn(_of_file(lab, file) for file in tested_files(lab))
+
+
+def tested_files(lab: Lab) -> list[File]:
+    """All source files, unless the graph shows which are tested."""
     scan, tests = lab.scan, set(lab.recipe.tests_among(lab.scan.files))
     files = sorted(scan.having("source"), key=lambda file: digest(file.path))
     if tests and not lab.recipe.command:  # A Rust project's release script, say, is beyond its tests.
         files = [file for file in files if file.family in {scan.files[path].family for path in tests}]
     tested = [file for file in files if any(scan.files[path].role == "test" for path in scan.affected([file.path]))]
-    return in_turn(_of_file(lab, file) for file in (tests and tested) or files)
+    return tested if tests and tested else files
 
 
 def _of_file(lab: Lab, file: File) -> Iterator[Bug]:

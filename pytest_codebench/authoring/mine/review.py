@@ -13,7 +13,7 @@ from .output import Output
 from .texts import TEMPLATES
 
 PAGE = "tasks.html"
-QUALITIES = ("tests-hidden", "tests-shown", "vague", "weak", "seeded", "emptied", "tangled", "open")
+QUALITIES = ("tests-hidden", "tests-shown", "vague", "weak", "seeded", "emptied", "open")
 
 
 @dataclass(frozen=True)

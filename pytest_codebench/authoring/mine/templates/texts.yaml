@@ -85,6 +85,18 @@ emptied: |
 
   Implement it. The tests are right, and the others must still pass.
 
+tangled: |
+  This project has gone wrong in more than one place. {{ count }} of its tests used to pass and now fail, with these symptoms:
+
+  {% include "symptoms" %}
+
+  Find every cause in the source and fix it. Each is a small slip, and each has a part in at least one symptom above.
+  {% if hidden %}
+  The tests are not in the workspace. They are right, and all of them will check your work.
+  {% else %}
+  The tests are right, and the others must still pass.
+  {% endif %}
+
 importers: |
   Which {{ suffixes | join(" and ") }} files in this repository directly {{ "include" if file.family in ("C", "Shell") else "import" }} `{{ file.path }}`?
   Count tests, and statements inside functions or conditions. Do not count comments, or files that reach it only through
