@@ -1,13 +1,13 @@
 """What the terminal, Markdown and HTML reports all say, as plain text that each lays out in its own way."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.record import Record
 from ..runs import words
 from ..runs.groups import GroupKey, group_of, grouped
 from ..runs.lessons import Arm, Pair, effect
-from ..runs.summary import Group, Summary
+from ..runs.summary import Group, Rate, Summary
 
 URGENCY = {"error": 0, "fail": 1, "insufficient": 2, "pass": 3, "skipped": 4}
 _TEXT_COLUMNS = {"suite", "agent", "task", "verdict", "notes", "pair", "parts", "kind", "tag", "rule"}
@@ -147,9 +147,19 @@ def remarks(group: Group) -> Iterator[str]:
         yield f"Repeats: pass@{k} {words.percent(group.pass_at_k[k])}, pass^{k} {words.percent(group.pass_hat_k[k])}"
     if group.flaky:
         yield f"Flaky: {words.line(words.some(group.flaky))}"
+    if len(levels := group.breakdowns.get("difficulty", {})) > 1:
+        yield _ladder(levels)
     if group.highest_tier is not None:
         highest, unbroken = group.highest_tier or "none", group.highest_unbroken_tier or "none"
         yield f"Highest tier passed: {highest}, highest unbroken tier: {unbroken}"
+
+
+def _ladder(levels: Mapping[str, Rate]) -> str:
+    def first_below(share: float) -> str:
+        return next((level for level, rate in levels.items() if rate.passed < share * rate.total), "none")
+
+    rates = ", ".join(f"{level}: {rate.passed}/{rate.total}" for level, rate in levels.items())
+    return f"By difficulty: {rates}. First with a miss: {first_below(1)}; first below half: {first_below(0.5)}"
 
 
 def _not_graded(group: Group) -> str:
@@ -187,10 +197,12 @@ def spending(summary: Summary) -> Iterator[str]:
 
 
 def breakdown(groups: Sequence[Group], by: str, limit: int = 30) -> Table:
-    """One suite's pass rates by kind, tag or rule, a column for each agent. Empty if it would add nothing."""
+    """One suite's pass rates by kind, tag, difficulty or rule, a column for each agent. Empty if it adds nothing."""
     sizes = {name: rate.total for group in groups for name, rate in group.breakdowns[by].items()}
     whole = {group.planned - group.skipped for group in groups} if by != "rule" else set()
     names = sorted((name for name in sizes if sizes[name] not in whole), key=lambda name: -sizes[name])[:limit]
+    if by == "difficulty":
+        names.sort()
 
     def cell(group: Group, name: str) -> str:
         rate = group.breakdowns[by].get(name)

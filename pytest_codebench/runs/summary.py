@@ -1,5 +1,6 @@
 """summary.json: what a run's records add up to."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import takewhile
@@ -18,6 +19,7 @@ from .spending import Unrecorded, spent, unrecorded
 
 Outcomes = list[tuple[Planned, bool]]
 """Each trial that was not skipped, and whether it passed."""
+_LEVEL = re.compile(r"difficulty-([1-9])")
 
 
 class Rate(BaseModel, frozen=True):
@@ -195,9 +197,11 @@ def _speed(records: Iterable[Record]) -> float | None:
 
 
 def _breakdowns(outcomes: Outcomes, records: Iterable[Record]) -> dict[str, dict[str, Rate]]:
+    tagged = [(tag, trial, passed) for trial, passed in outcomes for tag in trial.tags]
     labelled: Mapping[str, Iterable[tuple[str, Planned, bool]]] = {
         "kind": ((trial.kind, trial, passed) for trial, passed in outcomes if trial.kind),
-        "tag": ((tag, trial, passed) for trial, passed in outcomes for tag in trial.tags),
+        "tag": tagged,
+        "difficulty": ((level[1], trial, passed) for tag, trial, passed in tagged if (level := _LEVEL.fullmatch(tag))),
         "rule": ((rule.partition(":")[0], each, held) for each in records for rule, held in each.rules.items()),
     }
     return {

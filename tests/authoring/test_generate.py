@@ -78,6 +78,24 @@ def test_a_seed_gives_the_same_bytes_on_every_python(tmp_path):
     assert hashlib.sha256(tasks).hexdigest()[:16] == "c49e3a2241174806"
 
 
+def test_every_difficulty_has_the_same_families_and_larger_tasks():
+    sizes = {}
+    for task in draw_tasks(PROFILES["full"], 7 * 5 * 5, 0, range(1, 6)):
+        _, family, level = task["tags"]
+        size = len(str([task["prompt"], task.get("workspace")]))
+        sizes.setdefault(family, {}).setdefault(level, size)
+    assert len(sizes) == 21
+    assert {len(by_level) for by_level in sizes.values()} == {5}
+    smaller = [family for family, size in sizes.items() if size["difficulty-5"] <= size["difficulty-1"]]
+    assert smaller == []
+
+
+@pytest.mark.parametrize("difficulty", ["0", "10", "3-2", "hard", "1-", "1-2-3", ""])
+def test_a_difficulty_out_of_range_is_refused(tmp_path, difficulty):
+    result = CliRunner().invoke(command, [f"--difficulty={difficulty}", f"--output={tmp_path}"])
+    assert (result.exit_code, "from 1 to 9" in result.output) == (2, True)
+
+
 def test_another_seed_gives_other_answers(full):
     other = draw_tasks(PROFILES["full"], 200, 1)
     assert sum(a["verify"] == b["verify"] for a, b in zip(full, other, strict=False)) <= 2
@@ -229,6 +247,14 @@ def test_a_sample_of_every_family_validates_after_a_move(project, need):
     (project.path / "made").rename(project.path / "moved here")
     outcome = project.codebench("validate", "moved here")
     assert f"{EVERY_FAMILY} of {EVERY_FAMILY} tasks are sound" in outcome.output, outcome.output
+
+
+@pytest.mark.full
+def test_every_family_validates_at_the_highest_difficulty(project, need):
+    need("node")
+    generate(project.path / "made", "full", 35, 11, range(9, 10))
+    outcome = project.codebench("validate", "made")
+    assert "35 of 35 tasks are sound" in outcome.output, outcome.output
 
 
 @pytest.mark.full

@@ -26,6 +26,16 @@ def test_a_small_run():
     ]
 
 
+def test_difficulties_show_where_an_agent_starts_to_fail():
+    verdicts = {3: ("fail", "fail"), 1: ("pass", "pass"), 2: ("pass", "fail")}
+    records = [
+        record(f"{level}-{n}", verdict, tags=(f"difficulty-{level}",))
+        for level, some in verdicts.items()
+        for n, verdict in enumerate(some)
+    ]
+    assert "By difficulty: 1: 2/2, 2: 1/2, 3: 0/2. First with a miss: 2; first below half: 3" in shown(records)
+
+
 def test_a_narrow_terminal_moves_notes_and_never_cuts_an_id():
     test = "tests/test_it.py::test_" + "long name " * 30 + "[é]"
     lines = shown([record("t", "fail", missed=[test])], width=40).splitlines()

@@ -70,6 +70,7 @@ def test_breakdowns():
     assert {by: {name: (r.passed, r.total) for name, r in rates.items()} for by, rates in found.items()} == {
         "kind": {"bugfix": (1, 1), "extend": (0, 1)},
         "tag": {"db": (1, 1), "py": (1, 2)},
+        "difficulty": {},
         "rule": {"file_exists": (1, 2), "no_changes": (1, 1)},
     }
     assert found["tag"]["py"].interval == pytest.approx(wilson(0.5, 2))

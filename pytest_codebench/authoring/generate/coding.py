@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import Any
 
 from .dice import Dice
-from .family import Category, Values, lines
+from .family import Category, Values, fill, lines
 
 CASES = range(8)
 
@@ -69,6 +69,19 @@ def split_amount(dice: Dice) -> Values:
     return rules | {"inputs": [[dice.between(100, 9999), dice.numbers(size + 1, 1, 6)] for size in CASES]}
 
 
+def rule_chain(dice: Dice) -> Values:
+    steps = []
+    for _ in range(3 * dice.level):
+        numbers = {"few": dice.between(2, 4), "many": dice.between(5, 40)}
+        steps.append(fill(dice.pick(CATEGORY.templates["steps"]), numbers))
+    return {
+        "steps": lines(f"{number}. {step['rule']}" for number, step in enumerate(steps, 1)),
+        "statements": lines(step["code"] for step in steps),
+        "last": steps[-1]["code"],
+        "inputs": [[dice.numbers(size * 3, -99, 99)] for size in CASES],
+    }
+
+
 def results(code: str, function: str, inputs: list[list[Any]]) -> list[Any]:
     scope: dict[str, Any] = {}
     exec(code, scope)
@@ -86,4 +99,9 @@ def with_results(values: Values) -> Values:
 
 
 FAMILIES = (run_lengths, merge_spans, top_words, check_digit, first_bad_bracket)
-CATEGORY = Category("coding", (*FAMILIES, rate_limiter, cache_evictions, cheapest_route, split_amount), with_results)
+CATEGORY = Category(
+    "coding",
+    (*FAMILIES, rate_limiter, cache_evictions, cheapest_route, split_amount),
+    with_results,
+    scalable=(rule_chain,),
+)

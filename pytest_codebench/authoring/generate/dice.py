@@ -16,7 +16,9 @@ ROLES = "Cache Check Cost Filter Index Limit Margin Policy Rank Rate Rule Score 
 
 
 class Dice:
-    def __init__(self, key: str) -> None:
+    def __init__(self, key: str, level: int = 1) -> None:
+        self.level = level
+        """The difficulty. A family multiplies its sizes and depths by it."""
         self._rolls = (hashlib.sha256(f"{key}/{roll}".encode()).digest() for roll in itertools.count())
 
     def between(self, low: int, high: int) -> int:
@@ -40,7 +42,10 @@ class Dice:
         return self.sample(choices, len(choices))
 
     def nouns(self, count: int) -> list[str]:
-        return self.sample(NOUNS.split(), count)
+        """Past the length of the list, they get look-alikes such as `coupon2`."""
+        nouns = NOUNS.split()
+        numbered = [f"{noun}{number}" for number in range(2, 2 + (count - 1) // len(nouns)) for noun in nouns]
+        return self.sample(nouns + numbered, count)
 
     def names(self, count: int) -> list[str]:
         """Different identifiers, such as `couponRate`."""

@@ -81,4 +81,5 @@ def release(dice: Dice) -> Values:
     return asked | {key: json.dumps(value, indent=2) + "\n" for key, value in texts.items()}
 
 
-CATEGORY = Category("edits", (fix_tiers, reducer_action, rename_function, route_handler, middleware, release))
+FAMILIES = (fix_tiers, reducer_action, rename_function, route_handler, middleware, release)
+CATEGORY = Category("edits", FAMILIES, scalable=(rename_function,))

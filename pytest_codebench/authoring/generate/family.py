@@ -24,6 +24,8 @@ class Category:
     families: tuple[Family, ...]
     finish: Callable[[Values], Values] = dict
     """Adds the values that every family of the category derives in the same way."""
+    scalable: tuple[Family, ...] = ()
+    """The families that grow with the difficulty."""
 
     @cached_property
     def templates(self) -> Any:

@@ -21,9 +21,11 @@ class Modules:
 
     def __init__(self, dice: Dice, size: int = 9) -> None:
         self.project = dice.pick(PROJECTS)
-        self.names = dice.names(size)
-        self.imports = {name: dice.sample(self.names[:i], dice.between(1, 2)) for i, name in enumerate(self.names)}
-        self.offsets = dict(zip(self.names, dice.numbers(size, 2, 60), strict=True))
+        self.names = dice.names(size * dice.level)
+        # Only near modules are imported, so that a larger web is deeper too.
+        near = {name: self.names[max(i - size, 0) : i] for i, name in enumerate(self.names)}
+        self.imports = {name: dice.sample(near[name], dice.between(1, 2)) for name in self.names}
+        self.offsets = dict(zip(self.names, dice.numbers(len(self.names), 2, 60), strict=True))
         # A comment names a module that is not imported, so a plain text search misleads.
         self.mentions = {name: dice.pick(self._strangers(name)) for name in self.names}
 

@@ -13,10 +13,10 @@ def table(header: str, rows: Iterable[tuple[object, ...]]) -> str:
 
 
 def revenue(dice: Dice) -> Values:
-    line, other, *products = dice.nouns(8)
+    line, other, *products = dice.nouns(2 + 6 * dice.level)
     prices = {product: dice.between(3, 90) for product in products}
-    orders = [(101 + i, dice.pick(products), dice.between(1, 9)) for i in range(14)]
-    refunded = sorted(dice.sample(range(101, 115), 4))
+    orders = [(101 + i, dice.pick(products), dice.between(1, 9)) for i in range(14 * dice.level)]
+    refunded = sorted(dice.sample(range(101, 101 + len(orders)), 4 * dice.level))
     sales = {order: prices[product] * count for order, product, count in orders if product in products[::2]}
     catalogue = [(p, line if p in products[::2] else other, prices[p]) for p in sorted(products)]
     return {
@@ -31,9 +31,9 @@ def revenue(dice: Dice) -> Values:
 
 
 def follow_notes(dice: Dice) -> Values:
-    names, ports = dice.names(10), dice.sample(range(2000, 9999), 10)
+    names, ports = dice.names(10 * dice.level), dice.sample(range(2000, 9999), 10 * dice.level)
     notes = {name: f"Listen on port {port}.\n" for name, port in zip(names, ports, strict=True)}
-    last = dice.between(3, 5)
+    last = dice.between(3, 5) * dice.level
     for old, new in [*pairwise(names[: last + 1]), *pairwise(names[last + 1 :])]:
         notes[old] += f"\nSuperseded by {new}.\n"
     notes[names[last]] += f"\nA proposal to supersede this by {names[-1]} was rejected.\n"
@@ -75,7 +75,7 @@ def who_is_paged(dice: Dice) -> Values:
 
 
 def bill_of_materials(dice: Dice) -> Values:
-    names, count, files = dice.nouns(8), dice.between(2, 20), {}
+    names, count, files = dice.nouns(6 + 2 * dice.level), dice.between(2, 20), {}
     costs = dict(zip(names[:4], dice.numbers(4, 2, 30), strict=True))
     files["prices.csv"] = table("part,price", sorted(costs.items()))
     for name in names[4:]:
@@ -101,5 +101,7 @@ def elapsed_time(dice: Dice) -> Values:
 
 
 CATEGORY = Category(
-    "multistep", (revenue, follow_notes, resolve_version, who_is_paged, bill_of_materials, elapsed_time)
+    "multistep",
+    (revenue, follow_notes, resolve_version, who_is_paged, bill_of_materials, elapsed_time),
+    scalable=(revenue, follow_notes, bill_of_materials),
 )

@@ -33,7 +33,7 @@ def plan_removal(dice: Dice) -> Values:
 
 
 def plan_prop(dice: Dice) -> Values:
-    names = [title(name) for name in dice.names(9)]
+    names = [title(name) for name in dice.names(9 * dice.level)]
     parents = {name: dice.pick(names[max(i - 3, 0) : i]) for i, name in enumerate(names) if i}
     files, chain = {}, [names[-1]]
     for name in sorted(names):
@@ -66,9 +66,9 @@ def plan_injection(dice: Dice) -> Values:
 
 
 def plan_client_boundary(dice: Dice) -> Values:
-    names, files = [title(name) for name in dice.names(7)], {}
+    names, files = [title(name) for name in dice.names(7 * dice.level)], {}
     # Whether each has state, and whether it is marked already.
-    traits = [(True, False), (True, True), *((dice.pick([True, False]), dice.between(0, 3) == 0) for _ in range(5))]
+    traits = [(True, False), (True, True), *((dice.pick([True, False]), dice.between(0, 3) == 0) for _ in names[2:])]
     for name, (stateful, marked) in zip(names, traits, strict=True):
         head = '"use client";\n\n' * marked + 'import { useState } from "react";\n\n' * stateful
         count = "[count] = useState(0)" if stateful else "count = 0"
@@ -90,5 +90,8 @@ def as_plans(values: Values) -> Values:
 
 
 CATEGORY = Category(
-    "planning", (plan_rename, plan_prop, plan_port, plan_injection, plan_removal, plan_client_boundary), as_plans
+    "planning",
+    (plan_rename, plan_prop, plan_port, plan_injection, plan_removal, plan_client_boundary),
+    as_plans,
+    scalable=(plan_port, plan_prop, plan_removal, plan_client_boundary, plan_rename),
 )

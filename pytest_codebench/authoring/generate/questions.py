@@ -71,11 +71,14 @@ def nest_path(dice: Dice) -> Values:
 
 
 def react_prop(dice: Dice) -> Values:
-    names, defaults, files = [title(name) for name in dice.names(5)], dice.numbers(5, 10, 99), {}
+    names, files = [title(name) for name in dice.names(5 * dice.level)], {}
+    defaults = dice.numbers(len(names), 10, 99)
     size = defaults[0]
     for name, child, default, inherited in zip(names, names[1:], defaults, defaults[1:], strict=False):
         step = dice.between(1, 9)
-        prop, size = dice.pick([("", inherited), (" size={size}", size), (f" size={{size + {step}}}", size + step)])
+        passed = [(" size={size}", size), (f" size={{size + {step}}}", size + step)]
+        # Where the prop is left out, all above it stops mattering, so that happens only near the top.
+        prop, size = dice.pick([("", inherited), *passed] if name in names[:4] else passed)
         body = f"export function {name}({{ size = {default} }}) {{\n  return <{child}{prop} />;\n}}\n"
         files[f"src/components/{name}.jsx"] = f'import {{ {child} }} from "./{child}.jsx";\n\n{body}'
     leaf = {"leaf": names[-1], "default": defaults[-1]}
@@ -85,4 +88,5 @@ def react_prop(dice: Dice) -> Values:
 CATEGORY = Category(
     "questions",
     (importers, express_route, return_value, next_page, layered_setting, nest_path, loaded_modules, react_prop),
+    scalable=(return_value, loaded_modules, react_prop, importers),
 )

@@ -10,8 +10,8 @@ from .family import Category, Values, lines, listed
 def critical_path(dice: Dice) -> Values:
     ends: dict[str, int] = {}
     facts, total = [], 0
-    for job in dice.nouns(8):
-        needs, minutes = dice.sample(ends, dice.between(1, 2)), dice.between(3, 40)
+    for job in dice.nouns(8 * dice.level):
+        needs, minutes = dice.sample(list(ends)[-8:], dice.between(1, 2)), dice.between(3, 40)
         ends[job], total = minutes + max((ends[need] for need in needs), default=0), total + minutes
         facts.append(f"- {job} takes {minutes} minutes and waits for: {listed(needs) or 'nothing'}")
     return {"facts": lines(dice.shuffled(facts)), "right": max(ends.values()), "wrong": total}
@@ -34,9 +34,10 @@ def deploy_order(dice: Dice) -> Values:
 
 
 def working_days(dice: Dice) -> Values:
-    start, count = date(2030, 1, 1) + timedelta(dice.between(0, 3000)), dice.between(12, 45)
-    days = [start + timedelta(offset) for offset in range(1, 90)]
-    holidays, weekdays = sorted(dice.sample(days[:25], 3)), [day for day in days if day.weekday() < 5]
+    start, count = date(2030, 1, 1) + timedelta(dice.between(0, 3000)), dice.between(12, 45) * dice.level
+    days = [start + timedelta(offset) for offset in range(1, 90 * dice.level)]
+    holidays = sorted(dice.sample(days[: 25 * dice.level], 3 * dice.level))
+    weekdays = [day for day in days if day.weekday() < 5]
     right = [day for day in weekdays if day not in holidays][count - 1]
     weekday = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"][start.weekday()]
     asked = {"start": start, "weekday": weekday, "count": count, "holidays": listed(holidays)}
@@ -44,7 +45,7 @@ def working_days(dice: Dice) -> Values:
 
 
 def trace_loop(dice: Dice) -> Values:
-    a, b, factor, rounds = *dice.numbers(2, 1, 50), dice.between(2, 7), dice.between(5, 9)
+    a, b, factor, rounds = *dice.numbers(2, 1, 50), dice.between(2, 7), dice.between(5, 9) * dice.level
     asked, before = {"a": a, "b": b, "factor": factor, "rounds": rounds}, a
     for i in range(rounds):
         before = a
@@ -53,13 +54,17 @@ def trace_loop(dice: Dice) -> Values:
 
 
 def best_load(dice: Dice) -> Values:
-    jobs, room = list(zip(dice.numbers(7, 2, 15), dice.numbers(7, 5, 60), strict=True)), dice.between(18, 30)
-    loads = (load for size in range(8) for load in combinations(jobs, size) if sum(gb for gb, _ in load) <= room)
+    count = 7 * dice.level
+    jobs = list(zip(dice.numbers(count, 2, 15), dice.numbers(count, 5, 60), strict=True))
+    room = dice.between(18, 30) * dice.level
+    best = [0] * (room + 1)  # For each amount of memory.
+    for gb, worth in jobs:
+        best = [max(old, best[size - gb] + worth) if size >= gb else old for size, old in enumerate(best)]
     free, greedy = room, 0
     for gb, worth in sorted(jobs, key=lambda job: -job[1]):
         free, greedy = (free - gb, greedy + worth) if gb <= free else (free, greedy)
     facts = lines(f"- {gb} GB, worth {worth}" for gb, worth in jobs)
-    return {"facts": facts, "room": room, "right": max(sum(w for _, w in load) for load in loads), "wrong": greedy}
+    return {"facts": facts, "room": room, "right": best[room], "wrong": greedy}
 
 
 def count_multiples(dice: Dice) -> Values:
@@ -85,5 +90,7 @@ def faulty_monitors(dice: Dice) -> Values:
 
 
 CATEGORY = Category(
-    "reasoning", (critical_path, deploy_order, working_days, trace_loop, best_load, count_multiples, faulty_monitors)
+    "reasoning",
+    (critical_path, deploy_order, working_days, trace_loop, best_load, count_multiples, faulty_monitors),
+    scalable=(critical_path, trace_loop, best_load, working_days),
 )

@@ -16,6 +16,9 @@ from .modules import PROJECTS
 
 MAX_COUNT = 5000
 MAX_DRAWS = 500
+MAX_DIFFICULTY = 9
+LIMITS = {"turns": 20, "seconds": 240}
+PLAIN = range(1, 2)
 ON_FIXTURES = (questions.CATEGORY, planning.CATEGORY, edits.CATEGORY)
 STANDALONE = (coding.CATEGORY, reasoning.CATEGORY, tools.CATEGORY, multistep.CATEGORY)
 # The first three need no Node, so neither does the smoke profile.
@@ -37,18 +40,24 @@ PROFILES = {
 }
 
 
-def draw_tasks(profile: Profile, count: int, seed: int) -> Iterator[Values]:
-    """Categories take turns, and so do the families in each, so that any first N tasks are balanced too."""
+def draw_tasks(profile: Profile, count: int, seed: int, levels: range = PLAIN) -> Iterator[Values]:
+    """Categories take turns, then difficulties, then families, so that any first N tasks are balanced."""
     if not 1 <= count <= MAX_COUNT:
         raise UsageError(f"--count={count}: give 1 to {MAX_COUNT}; past that, families run short of distinct tasks.")
     prompts: set[str] = set()
     for index in range(count):
         turn, place = divmod(index, len(profile.categories))
-        category = profile.categories[place]
-        family = category.families[turn % len(category.families)]
-        task = _new_task(category, family, Dice(f"{seed}/{family.__name__}/{turn}"), prompts)
+        category, level = profile.categories[place], levels[turn % len(levels)]
+        # Every difficulty of a suite has the same families, so that their pass rates can be compared.
+        families = category.families if levels == PLAIN else category.scalable
+        family = families[turn // len(levels) % len(families)]
+        task = _new_task(category, family, Dice(f"{seed}/{family.__name__}/{turn}", level), prompts)
         prompts.add(task["prompt"])
-        yield {"id": f"{index + 1:04}-{family.__name__}", "tags": [category.name, family.__name__], **task}
+        task = {"id": f"{index + 1:04}-{family.__name__}", "tags": [category.name, family.__name__], **task}
+        if levels != PLAIN:
+            task["tags"].append(f"difficulty-{level}")
+            task["limits"] = {name: limit * level for name, limit in LIMITS.items()}
+        yield task
 
 
 def _new_task(category: Category, family: Family, dice: Dice, prompts: set[str]) -> Values:
@@ -61,23 +70,24 @@ def _new_task(category: Category, family: Family, dice: Dice, prompts: set[str])
     )
 
 
-def generate(output: Path, profile: str, count: int | None, seed: int) -> list[Values]:
+def generate(output: Path, profile: str, count: int | None, seed: int, levels: range = PLAIN) -> list[Values]:
     """All tasks are drawn before the first write, and a failed write is undone, so no half of a suite is left."""
     count = PROFILES[profile].count if count is None else count
     try:
         if output.exists() and (not output.is_dir() or any(output.iterdir())):
             raise UsageError(f"--output={output} exists and is not an empty folder: name a new one.")
-        tasks = list(draw_tasks(PROFILES[profile], count, seed))
+        tasks = list(draw_tasks(PROFILES[profile], count, seed, levels))
         files = {f"{task['id']}.task.yaml": as_yaml(task) for task in tasks}
-        _write(output, files | _shared_files(b"".join(files.values())) | _suite_file(profile, count, seed))
+        _write(output, files | _shared_files(b"".join(files.values())) | _suite_file(profile, count, seed, levels))
     except OSError as error:
         raise UsageError(f"--output={output} cannot be written ({error.strerror}): name another folder.") from error
     return tasks
 
 
-def _suite_file(profile: str, count: int, seed: int) -> dict[str, bytes]:
-    origin = f"Made by `codebench generate --profile={profile} --count={count} --seed={seed}`."
-    defaults = {"checks": "checks", "limits": {"turns": 20, "seconds": 240}}
+def _suite_file(profile: str, count: int, seed: int, levels: range) -> dict[str, bytes]:
+    difficulty = "" if levels == PLAIN else f" --difficulty={levels[0]}-{levels[-1]}"
+    origin = f"Made by `codebench generate --profile={profile} --count={count} --seed={seed}{difficulty}`."
+    defaults = {"checks": "checks", "limits": LIMITS}
     suite = {"name": f"generated-{profile}", "description": origin, "scoring": "scored", "defaults": defaults}
     return {"suite.yaml": as_yaml(suite)}
 

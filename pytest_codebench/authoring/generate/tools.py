@@ -21,9 +21,10 @@ def file_digest(dice: Dice) -> Values:
 
 
 def log_totals(dice: Dice) -> Values:
-    routes, slow = dice.nouns(4), dice.between(100, 600)
-    rows = [(dice.pick(routes), dice.pick([200, 404, 500, 503]), dice.between(5, 999)) for _ in range(90)]
-    files = {f"logs/day-{i + 1}.log": lines(f"GET /{r} {s} {ms}ms" for r, s, ms in rows[i::3]) for i in range(3)}
+    routes, slow = dice.nouns(4 * dice.level), dice.between(100, 600)
+    rows = [(dice.pick(routes), dice.pick([200, 404, 500, 503]), dice.between(5, 999)) for _ in range(90 * dice.level)]
+    days = 3 * dice.level
+    files = {f"logs/day-{i + 1}.log": lines(f"GET /{r} {s} {ms}ms" for r, s, ms in rows[i::days]) for i in range(days)}
     times = [ms for route, status, ms in rows if route == routes[0] and status >= 500]
     return {"files": files, "route": routes[0], "slow": slow} | written(sum(t for t in times if t > slow), sum(times))
 
@@ -38,13 +39,13 @@ def unwrap(dice: Dice) -> Values:
     encoders = {"base64": base64.b64encode, "base32": base64.b32encode, "hex": base64.b16encode}
     name, message = dice.names(1)[0], " ".join(dice.nouns(4))
     layers = [message]
-    for encoding in dice.shuffled(list(encoders)):
+    for encoding in [*dice.shuffled(list(encoders)), *(dice.pick(list(encoders)) for _ in range(dice.level - 1))]:
         layers.append(f"{encoding}:{encoders[encoding](layers[-1].encode()).decode()}")
     return {"name": name, "files": {f"inbox/{name}.txt": layers[-1] + "\n"}} | written(message, layers[1])
 
 
 def sort_files(dice: Dice) -> Values:
-    folder, field, *names = dice.nouns(9)
+    folder, field, *names = dice.nouns(2 + 7 * dice.level)
     owners, files, right, wrong = dice.nouns(3), {}, {}, {}
     for name in names:
         owner, draft = dice.pick(owners), dice.between(0, 3) == 0
@@ -78,4 +79,4 @@ def as_changes(values: Values) -> Values:
 
 
 FAMILIES = (file_digest, sort_files, log_totals, run_program, remove_copies, unwrap, query_database)
-CATEGORY = Category("tools", FAMILIES, as_changes)
+CATEGORY = Category("tools", FAMILIES, as_changes, scalable=(log_totals, sort_files, unwrap))

@@ -159,3 +159,34 @@ families:
           shares[i] += 1
       return [share * $unit for share in shares]
     mistake: ["-(coins * weights[i] % total)", "-weights[i]"]
+
+  rule_chain:
+    signature: settle(values)
+    rules: |-
+      `values` is a list of integers, perhaps empty. Apply these steps in order, and return the resulting list. Each step
+      reads the list as the step before left it, never its own changes. Positions count from 1.
+
+      $steps
+    code: "${statements}return values"
+    mistake: ["$last\n    return", return]
+
+# What rule_chain draws from. No step empties the list or evens it out, so each one shows in the result.
+steps:
+  - rule: Add $many to each value whose position is a multiple of $few.
+    code: values = [v + $many if i % $few == 0 else v for i, v in enumerate(values, 1)]
+  - rule: Move the last $few values to the front, in their order. A shorter list stays as it is.
+    code: values = values[-$few:] + values[:-$few]
+  - rule: Cut the list from its start into groups of $few, of which the last may be shorter, and reverse each group.
+    code: "values = [v for i in range(0, len(values), $few) for v in reversed(values[i : i + $few])]"
+  - rule: From each value that is greater than the one before it, subtract that one.
+    code: values = [v - values[i - 1] if i and v > values[i - 1] else v for i, v in enumerate(values)]
+  - rule: Move the multiples of $few to the end, keeping their order and that of the others.
+    code: "values = sorted(values, key=lambda v: v % $few == 0)"
+  - rule: Replace the first of the largest values, if there is one, with two values, $many and then itself minus $many.
+    code: values = [p for i, v in enumerate(values) for p in ([$many, v - $many] if i == values.index(max(values)) else [v])]
+  - rule: Negate each value that is below the mean of the list and is odd.
+    code: values = [-v if v * len(values) < sum(values) and v % 2 else v for v in values]
+  - rule: Append the sum of the values at odd positions, divided by $many and rounded towards zero.
+    code: values = [*values, int(sum(values[::2]) / $many)]
+  - rule: Add to each negative value the number of values after it that are greater than $many.
+    code: values = [v + sum(w > $many for w in values[i + 1 :]) if v < 0 else v for i, v in enumerate(values)]
