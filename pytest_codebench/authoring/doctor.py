@@ -3,14 +3,16 @@
 import os
 import shutil
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..agents.lineup import Contestant, checked
+from ..agents.loop import ToolLoop
 from ..agents.programs import programs
 from ..bench import Bench, TaskSpec, TrialSpec
 from ..core.errors import CodebenchError
+from ..core.record import Record
 from ..core.sink import Sink
 from ..core.text import Redactor, shorten
 from ..providers.presets import PRESETS
@@ -24,8 +26,19 @@ _TOOLCHAINS = ("git", "node", "npm", "go", "cargo", "g++", "java")
 _WRITING = Task(
     prompt="Create the file ok.txt, containing the word ok.",
     verify=("file_exists:ok.txt",),
-    limits=Limits(turns=3, seconds=120),
+    limits=Limits(turns=4, seconds=120),
 )
+LONGEST_REPLY = 4096
+_BY_REASON = {
+    "provider": "The options `provider` and `wire`, --base-url and --model choose what is asked.",
+    "runner": "If the program needs files of yours, list them in its profile's `read_paths`.",
+}
+_BY_STOP = {
+    "timeout": "the agent ran out of time. For a slow machine or model, raise --time-factor.",
+    "context-overflow": "the agent's first prompt does not fit the model. Give the server a larger context.",
+    "refusal": "the model or a content filter refused the task. Check the provider's filter settings.",
+    "error": "the agent failed after it had reached its model. Run it on --suite=smoke, and read its agent.log.",
+}
 
 
 class Finding(NamedTuple):
@@ -78,8 +91,8 @@ def suite_needs(bench: Bench, suite: Suite) -> Iterator[Finding]:
     ]
 
 
-def agents(bench: Bench, contestants: Sequence[Contestant]) -> Iterator[Finding]:
-    """An agent that uses a model gets one tiny task: that tries its key, its endpoint and its tool calls."""
+def agents(bench: Bench, contestants: Sequence[Contestant], announce: Callable[[str], None]) -> Iterator[Finding]:
+    """An agent that uses a model gets one tiny task: that tries its sandbox, key, endpoint and tool calls."""
     for contestant in contestants:
         try:
             contestant = checked(contestant, bench.budget, bench.registry)
@@ -90,19 +103,36 @@ def agents(bench: Bench, contestants: Sequence[Contestant]) -> Iterator[Finding]
         if not contestant.traits.provider:
             yield Finding("agent", name, "ok", "ready")
             continue
+        announce(
+            f"Giving {name} one tiny task, of at most {_WRITING.limits.turns} replies. "
+            "With a hosted model that usually costs a few cents."
+        )
         spec = TrialSpec(bench, Suite("doctor", Path.cwd()), LoadedTask(_WRITING), contestant)
         record = run_trial(spec, threading.Event(), Sink(None, Redactor(contestant.secret_variables)))
         if record.verdict == "pass":
-            yield Finding(
-                "agent", name, "ok", f"the endpoint answers and tool calls work ({record.usage.tokens} tokens)"
-            )
-        elif record.verdict == "error":
-            yield Finding("agent", name, "problem", shorten(record.detail, 1000))
+            yield Finding("agent", name, "ok", f"the endpoint answers and tool calls work ({_spent(record)})")
         else:
-            advice = "Turn on the server's tool calling, or use --agent-option=protocol=text."
-            yield Finding(
-                "agent",
-                name,
-                "problem",
-                " ".join(["the endpoint answers, but no tool call wrote the file.", *record.notes, advice]),
-            )
+            yield Finding("agent", name, "problem", _advice(record, isinstance(contestant.agent, ToolLoop)))
+
+
+def _spent(record: Record) -> str:
+    tokens, cost = record.usage.tokens, record.usage.cost
+    if tokens is None:
+        return "its tokens were not counted, so a budget would charge each reply in full"
+    return f"{tokens} tokens, " + ("price unknown" if cost is None else f"${cost:.4f}")
+
+
+def _advice(record: Record, is_loop: bool) -> str:
+    """What went wrong with the tiny task, and what to change."""
+    if record.verdict == "error":
+        detail = shorten(record.detail, 1000)
+        return f"{detail} {_BY_REASON.get(record.reason or '', '')}".strip()
+    notes = [f"({note})" for note in record.notes if note != record.stop and not note.startswith("gateway:")]
+    advice = _BY_STOP.get(record.stop or "")
+    if record.truncations:
+        advice = "the model's replies reached their cap. Lower its reasoning effort, or raise --max-tokens in a run."
+    if not advice:
+        other_way = "--agent-option=protocol=text" if is_loop else "a model that can call tools"
+        advice = "the endpoint answers, but no tool call wrote the file. "
+        advice += f"Turn on the server's tool calling, or use {other_way}."
+    return " ".join([advice, *notes])

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from ..agents.lineup import Lineup
-from ..authoring.doctor import Finding, agents, machine, suite_needs
+from ..authoring.doctor import LONGEST_REPLY, Finding, agents, machine, suite_needs
 from ..bench import Bench, Settings
 from ..core.config import find_config, load_config
 from ..core.text import Redactor, printable
@@ -20,7 +20,7 @@ from ._common import bench_options, json_option, print_json
     "--agent",
     multiple=True,
     metavar="NAME[@MODEL]",
-    help="Also try this agent. A model is asked to write one small file.",
+    help="Also try this agent. Its model is asked to write one small file, which costs a few cents.",
 )
 @click.option("--model", multiple=True)
 @click.option("--base-url", metavar="URL")
@@ -40,7 +40,9 @@ def command(
 ) -> None:
     """Check the sandboxes, toolchains, agents and keys. Exits 1, and says what to do, if a run could not start."""
     load_config(find_config(Path.cwd()))
-    bench = Bench(sandbox_name=sandbox, settings=Settings(time_factor=time_factor, retry_errors=0))
+    bench = Bench(
+        sandbox_name=sandbox, settings=Settings(max_tokens=LONGEST_REPLY, time_factor=time_factor, retry_errors=0)
+    )
     contestants = Lineup(agent, model, base_url, agent_option).contestants(bench.registry)
     suites = [load_suite(locate(name, Path.cwd()), bench.registry) for name in suite]
     bench.harmless = bool(contestants) and all(each.traits.free for each in contestants)
@@ -51,7 +53,7 @@ def command(
         yield from machine(bench)
         if not any(each.status == "problem" for each in found):
             yield from (finding for each in suites for finding in suite_needs(bench, each))
-            yield from agents(bench, contestants)
+            yield from agents(bench, contestants, lambda line: click.echo(printable(redact(line)), err=as_json))
 
     for finding in findings():
         found.append(finding := Finding(*redact.deep(finding)))

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from ..agents.base import AgentResult
+from ..agents.followups import Partner
 from ..core.errors import TrialError, UsageError
 from ..core.record import Record
 from ..core.text import printable
@@ -23,6 +24,7 @@ from ..verify.base import Evidence, Result, Work
 from ..verify.build import build_verifier
 from ..verify.verdict import Facts, Graded, Outcome, judge
 from .cases import Case
+from .chat import Chat
 
 
 class Script:
@@ -32,6 +34,7 @@ class Script:
         self._case = case
         self._log = TrialLog(replace(case.spec, loaded=replace(case.spec.loaded, task=task)), case.new_sink())
         self._prepared: PreparedTask | None = None
+        self._cancel = threading.Event()
         self._work = Work()
         self._replaced: dict[str, Entry | None] = {}
         """What stood at each path before the agent changed it."""
@@ -41,22 +44,22 @@ class Script:
 
     def acting(self, agent: Any) -> "Actor":
         self._log.spec = self._case.with_agent(self._log.spec, agent)
-        return Actor(self._act)
+        return Actor(self._act, self._cancel)
 
     def _task(self, workspace: Workspace) -> tuple[PreparedTask, Tree]:
         """The task, and its files with all that the test and the agent have changed."""
         log = self._log
         if self._prepared is None:
-            self._prepared = self._case.hold(prepare(log.spec, log.site(threading.Event()), log.sink))
+            self._prepared = self._case.hold(prepare(log.spec, log.site(self._cancel), log.sink))
         changes = trees.difference(workspace.start, trees.in_memory(workspace.files()))
         return self._prepared, trees.merge(self._prepared.start, changes)
 
-    def _act(self, prompt: str, workspace: Workspace) -> AgentResult:
+    def _act(self, prompt: str, workspace: Workspace, partner: Partner | None) -> AgentResult:
         spec = self._log.spec
         if spec.contestant.settings.agent == "reference" and not spec.task.has_reference:
             pytest.skip("a Python test has no reference solution")
         task, start = self._task(workspace)
-        work = act(replace(task, start=start), prompt, Work(), self._log)
+        work = act(replace(task, start=start), prompt, Work(), self._log, partner)
         self._replaced = {path: start.get(path) for path in work.changes} | self._replaced
         changes = {**self._work.changes, **work.changes}
         self._work = replace(work, changes=changes, violation=work.violation or self._work.violation)
@@ -111,9 +114,13 @@ class Script:
 class Actor:
     """The `agent` fixture."""
 
-    def __init__(self, act: Callable[[str, Workspace], AgentResult]) -> None:
-        self._act = act
+    def __init__(self, act: Callable[[str, Workspace, Partner | None], AgentResult], cancel: threading.Event) -> None:
+        self._act, self._cancel = act, cancel
 
     def run(self, prompt: str, workspace: Workspace) -> AgentResult:
         """Give the agent a turn. Its processes have ended, and its work is in the workspace, when this returns."""
-        return self._act(prompt, workspace)
+        return self._act(prompt, workspace, None)
+
+    def conversation(self, workspace: Workspace) -> Chat:
+        """One turn of several messages, for a `with` block. The agent's work is in the workspace after that."""
+        return Chat(lambda prompt, partner: self._act(prompt, workspace, partner), self._cancel)

@@ -109,6 +109,13 @@ def test_a_broken_file_is_explained(tmp_path, text, words):
         load_servers(tmp_path / "mcp.json")
 
 
+@pytest.mark.parametrize("form", ["// Ours.\n{}", "/* Ours,\nshared. */ {} # The end.", "```json\n{}\n```\n"])
+def test_a_file_may_have_comments_or_a_fence(tmp_path, form):
+    url = "http://127.0.0.1:1/*a*/#b"
+    (tmp_path / "mcp.json").write_text(form.format(json.dumps({"mcpServers": {"a": {"url": url}}})))
+    assert load_servers(tmp_path / "mcp.json")["a"].url == url
+
+
 @pytest.fixture
 def site():
     """The browser suite's page, on loopback."""

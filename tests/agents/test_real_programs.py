@@ -41,6 +41,11 @@ def solution(agent):
     return [Say("Looking.", [SHELLS[agent](WORK)], (1000, 100, 0, 17)), final(agent, "All done.", (100, 200, 0, 7))]
 
 
+def variables(agent):
+    keys = {f"{vendor}_API_KEY": KEY for vendor in ("OPENAI", "ANTHROPIC", "GEMINI")}
+    return {"PATH": f"{installed(agent)}{os.pathsep}{os.environ['PATH']}", **keys}
+
+
 @pytest.fixture(params=PACKAGES)
 def agent(request):
     return request.param
@@ -53,11 +58,9 @@ def run(project, need):
     def run(agent, script, task=FIX, *options, named=None):
         """With its default model. `named` is a profile that builds on it."""
         project.tasks({"id": "t", "limits": {"seconds": 300}, **task})
-        env = {"PATH": f"{installed(agent)}{os.pathsep}{os.environ['PATH']}"}
-        env |= {f"{vendor}_API_KEY": KEY for vendor in ("OPENAI", "ANTHROPIC", "GEMINI")}
         with StrictServer(script) as server:
             arguments = (f"--agent={named or agent}", f"--base-url={server.url}", "--retry-errors=0", *options)
-            outcome = project.pytest("evals", *arguments, env=env)
+            outcome = project.pytest("evals", *arguments, env=variables(agent))
         outcome.refusals = server.refusals
         return outcome, server.requests
 
@@ -229,6 +232,16 @@ def test_a_follow_up_comes_with_the_history(run, agent):
     assert outcome.verdicts == {"t": ("pass", None)}, (outcome.refusals, outcome.output)
     assert re.search("Correct notes.txt.*marmot.*Now say that", json.dumps(requests[-1].history))
     assert outcome.record["turns"] == len(requests) == len(work) + 2
+
+
+def test_doctor_proves_the_whole_path(agent, project, need):
+    need("bwrap")
+    script = [Say("ok.txt\n```\nok\n```\n")]
+    if agent != "aider":
+        script = [Say(calls=[SHELLS[agent]("echo ok > ok.txt")]), final(agent, "Done.")]
+    with StrictServer(script) as server:
+        outcome = project.codebench("doctor", f"--agent={agent}", f"--base-url={server.url}", env=variables(agent))
+    assert (outcome.code, "tool calls work" in outcome.output) == (0, True), outcome.output
 
 
 def test_an_agent_without_a_preset_takes_a_few_lines_of_profile(run, project):

@@ -39,6 +39,7 @@ def test_doctor_tries_the_endpoint_and_tool_calls_and_never_shows_the_key(projec
     assert "protocol=text" in found["openai@unable"][1]
     assert "needs no-such-program" in found["evals"][1]
     assert "dummy-key-123456" not in outcome.output
+    assert outcome.output.index("a few cents") < outcome.output.rindex("tool calls work (240 tokens")
 
 
 def test_the_shipped_schema_is_current_and_takes_every_shipped_task():

@@ -4,6 +4,7 @@ import json
 import socket
 import threading
 from contextlib import ExitStack
+from dataclasses import replace
 from http.client import HTTPConnection, HTTPException
 
 import pytest
@@ -320,3 +321,56 @@ def test_leaves_no_thread_or_socket_even_with_requests_in_flight(door):
     assert door.server.hung_up.wait(30) and door.gateway.abandoned == 1
     assert "gateway" not in [thread.name for thread in threading.enumerate()]
     assert door.gateway._server._listener.fileno() == -1
+
+
+def test_drops_an_optional_field_that_the_provider_refuses_and_names_every_change(door):
+    door.open([error(400, "Unsupported parameter: 'temperature' is not supported with this model."), "Hi"])
+    assert door.post(temperature=0, model="other", service_tier="priority")[0] == 200
+    assert [sorted(body) for body in door.sent] == [["model", "temperature"], ["model"]]
+    assert set(door.transcript.notes) == {
+        "gateway: asked m in place of other",
+        "gateway: dropped service_tier",
+        "gateway: dropped temperature, which the provider refuses",
+    }
+
+
+def test_sees_the_tools_in_an_item_of_the_input_and_keeps_openais_own_headers(door):
+    door.open(["Hi"], "responses")
+    item = {"type": "additional_tools", "tools": [{"type": "web_search"}, {"type": "function", "name": "shell"}]}
+    door.post(input=[item], headers={"x-openai-internal-mode": "lite"})
+    (request,) = door.server.requests
+    assert (request.tools, door.transcript.tools, request.headers["x-openai-internal-mode"]) == (
+        ["shell"],
+        ["shell"],
+        "lite",
+    )
+
+
+def test_a_side_model_that_is_allowed_is_asked_and_priced_as_itself(door):
+    door.open(["Hi"], "messages", provider="anthropic")
+    door.gateway.allowance = replace(door.gateway.allowance, side_models=["claude-haiku-*"])
+    for model in ("claude-haiku-4-5", "claude-opus-4-5"):
+        door.post(model=model)
+    assert [body["model"] for body in door.sent] == ["claude-haiku-4-5", "m"]
+    assert [usage.cost for usage in door.transcript.usages] == pytest.approx([200e-6, 300e-6])
+
+
+@pytest.mark.parametrize("method", ["generateContent", "streamGenerateContent?alt=sse"])
+def test_meters_geminis_own_wire(door, method):
+    door.open([Say("Hi", usage=(70, 30, 0, 20))], "gemini")
+    status, text = door.post(json.dumps({"tools": [{"googleSearch": {}}]}), path=f"/v1beta/models/other:{method}")
+    (request,) = door.server.requests
+    assert (status, "STOP" in text, request.path, "tools" in request.body) == (
+        200,
+        True,
+        f"/v1/models/m:{method}",
+        False,
+    )
+    assert (door.transcript.usage.input, door.transcript.usage.cache_read, door.transcript.usage.output) == (70, 30, 20)
+
+
+def test_a_5xx_that_only_the_programs_conversation_gets_leaves_its_work_to_be_graded(door):
+    door.open(lambda request: error(500) if request.results else "Hi", retries=1)
+    door.post()
+    door.post(**RESULTS["chat"])
+    assert (door.gateway.over(), door.gateway.outcome()) == (True, "error")
