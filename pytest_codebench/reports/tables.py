@@ -147,6 +147,8 @@ def remarks(group: Group) -> Iterator[str]:
         yield f"Repeats: pass@{k} {words.percent(group.pass_at_k[k])}, pass^{k} {words.percent(group.pass_hat_k[k])}"
     if group.flaky:
         yield f"Flaky: {words.line(words.some(group.flaky))}"
+    for kind, _, name in (given.partition(":") for given in group.unused):
+        yield words.line(f"Warning: the agent never used the {'skill' if kind == 'skill' else 'MCP server'} {name}")
     if len(levels := group.breakdowns.get("difficulty", {})) > 1:
         yield _ladder(levels)
     if group.highest_tier is not None:

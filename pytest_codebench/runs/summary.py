@@ -61,6 +61,8 @@ class Group(BaseModel, frozen=True):
     pass_at_k: dict[int, float]
     pass_hat_k: dict[int, float]
     flaky: tuple[str, ...]
+    unused: tuple[str, ...] = ()
+    """The skills and MCP servers that its arm gave, and that no trial used."""
     causes: tuple[Cause, ...]
     most_missed: tuple[Missed, ...]
     highest_tier: int | None
@@ -151,6 +153,7 @@ def _group(key: GroupKey, run: Run) -> Group:
         pass_at_k=_by_k(stats.pass_at, tasks),
         pass_hat_k=_by_k(stats.pass_all, tasks),
         flaky=tuple(task for task, (passes, attempts) in graded.items() if 0 < passes < attempts),
+        unused=_unused(records),
         causes=causes(records),
         most_missed=most_missed(records),
         highest_tier=highest,
@@ -189,6 +192,12 @@ def _tiers(outcomes: Outcomes) -> tuple[int | None, int | None]:
         return None, None
     whole = [tier for tier in ladder if all(passed for _, passed in tiers[tier])]
     return max(whole, default=0), max(takewhile(whole.__contains__, ladder), default=0)
+
+
+def _unused(records: Sequence[Record]) -> tuple[str, ...]:
+    known = [record for record in records if record.used is not None and record.verdict != "error"]
+    used = {name.rsplit("/", 1)[0] for record in known for name in record.used or ()}
+    return tuple(dict.fromkeys(name for record in known for name in record.given if name not in used))
 
 
 def _speed(records: Iterable[Record]) -> float | None:

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 from agent_programs import PACKAGES, installed
-from model_server import Say, error
+from model_server import Freeform, Say, error
 from strict_server import StrictServer
 
 pytestmark = [pytest.mark.full, pytest.mark.timeout(1200)]
@@ -18,7 +18,7 @@ WORK = "sed -i s/wrong/right/ notes.txt; env; cat /proc/$PPID/environ | tr '\\0'
 SUBMIT = ("bash", {"command": "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"})
 SHELLS = {
     "claude-code": lambda command: ("Bash", {"command": command}),
-    "codex": lambda command: ("exec_command", {"cmd": command}),
+    "codex": lambda command: in_javascript("exec_command", cmd=command),
     "opencode": lambda command: ("bash", {"command": command, "description": "Run it"}),
     "mini-swe-agent": lambda command: ("bash", {"command": command}),
     "gemini-cli": lambda command: ("run_shell_command", {"command": command}),
@@ -29,6 +29,11 @@ FIX = {
     "workspace": {"files": {"notes.txt": "wrong\n"}},
     "verify": ["file_contains:notes.txt:right", "stdout_contains:All done."],
 }
+
+
+def in_javascript(tool, **arguments):
+    """Codex gives its default model one tool, which runs code that calls the others."""
+    return "exec", Freeform(f"text(await tools.{tool}({json.dumps(arguments)}))")
 
 
 def final(agent, text, usage=(100, 0, 0, 20)):
@@ -182,9 +187,15 @@ def arm_calls(agent, request):
         script = re.search(r"python3 \S+mcp_command.py", said)[0]
         return [SHELLS[agent](f"cat {skill_file[0]}"), SHELLS[agent](script + """ atlas look_up '{"place": "oslo"}'""")]
     if agent == "codex":
-        return [SHELLS[agent]("cat ~/.agents/skills/tidying/SKILL.md"), ("mcp__atlas.look_up", {"place": "oslo"})]
+        return [
+            SHELLS[agent]("cat ~/.agents/skills/tidying/SKILL.md"),
+            in_javascript("mcp__atlas__look_up", place="oslo"),
+        ]
+    if agent == "claude-code":  # It shows a tool's schema only on request.
+        search = ("ToolSearch", {"query": "select:mcp__atlas__look_up", "max_results": 1})
+        return [search, ("Skill", {"skill": "tidying"}), ("mcp__atlas__look_up", {"place": "oslo"})]
     skill_tool = next(tool for tool in request.tools if tool.lower() in ("skill", "activate_skill"))
-    parameter = "skill" if agent in ("claude-code", "qwen-code") else "name"
+    parameter = "skill" if agent == "qwen-code" else "name"
     look_up = next(tool for tool in request.tools if "look_up" in tool)
     return [(skill_tool, {parameter: "tidying"}), (look_up, {"place": "oslo"})]
 
@@ -197,7 +208,7 @@ def test_an_arm_reaches_it_and_its_twin_gets_nothing(run, agent, project):
     project.write("codebench.toml", profile + ("" if agent == "aider" else "mcp = 'mcp.json'"))
 
     def script(request):
-        if agent != "aider" and "quokkas" in json.dumps(request.body) and not request.results:
+        if agent != "aider" and "tidying" in json.dumps(request.body) and not request.results:
             return Say(calls=arm_calls(agent, request))
         return final(agent, "All done.")
 
@@ -205,7 +216,7 @@ def test_an_arm_reaches_it_and_its_twin_gets_nothing(run, agent, project):
     armed, plain = outcome.lines
     assert (armed["verdict"], plain["verdict"]) == ("pass", "pass"), (outcome.refusals, outcome.output)
     last_armed, last_plain = (json.dumps(request.body, ensure_ascii=False) for request in requests[-2:])
-    words = [json.dumps(INSTRUCTIONS, ensure_ascii=False)[1:-1], "quokkas", "wombats"]
+    words = [json.dumps(INSTRUCTIONS, ensure_ascii=False)[1:-1], "tidying", "wombats"]
     words += [] if agent == "aider" else ["look_up", "OSLO lies north"]
     assert [word for word in words if word not in last_armed] == []
     assert [word for word in words if word in last_plain] == []

@@ -15,6 +15,8 @@ from pydantic import BaseModel, ValidationError
 
 _UNDOCUMENTED = re.compile(r"client_metadata|input\.\d+\.id")
 """OpenAI's own Codex sends these, so its API takes them although its SDK does not know them."""
+_MAY_BE_LEFT_OUT = re.compile(r"tools\.\d+\.strict|input\.\d+\.(id|status|type|content\.\d+\.annotations)")
+"""The SDK requires these, but Codex leaves them out, and so do the examples in OpenAI's docs."""
 _SCALARS = {float: (int, float), type(None): type(None)}
 
 
@@ -124,8 +126,9 @@ def _object_mismatch(value, kind, path):
         return f"{path}: expected an object"
     fields = _fields(kind)
     for name, field in fields.items():
-        if get_origin(field) is Required and name not in value:
-            return f"Missing required parameter: '{f'{path}.{name}'.lstrip('.')}'."
+        place = f"{path}.{name}".lstrip(".")
+        if get_origin(field) is Required and name not in value and not _MAY_BE_LEFT_OUT.fullmatch(place):
+            return f"Missing required parameter: '{place}'."
     for name, given in value.items():
         place = f"{path}.{name}".lstrip(".")
         if given is None or _UNDOCUMENTED.fullmatch(place):

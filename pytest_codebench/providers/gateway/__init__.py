@@ -112,6 +112,8 @@ class Gateway:
         if isinstance(last, Fault) and last.kind in ("rejected", "wire") and not self._turns:
             raise self.client.give_up(last, self.allowance.model, self.allowance.budget)
         if isinstance(last, Fault):
+            if last.kind not in STOPS:
+                self.recorder.note(f"the provider refused the program's last request: {last}")
             return STOPS.get(last.kind, "error")
         if isinstance(last, Exception):
             raise last
