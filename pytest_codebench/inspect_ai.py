@@ -159,5 +159,5 @@ def suite(suite: str = "smoke", tasks: str | list[str] | None = None, sandbox: s
             trial.cancel.set()
         finished[str(state.sample_id), state.epoch] = trial.link if trial else None
 
-    samples = [Sample(by_id[name].task.prompt, id=name, metadata=task_facts(by_id[name].task)) for name in wanted]
+    samples = [Sample(by_id[name].task.prompt, id=name, metadata=task_facts(by_id[name])) for name in wanted]
     return Task(samples, setup=opening(), solver=generate(), scorer=verdict(), cleanup=cleanup)

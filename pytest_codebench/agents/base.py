@@ -1,7 +1,7 @@
 """What an agent is told, and what it answers."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -107,6 +107,8 @@ class Traits:
     """What else than its settings decides what it does, such as a file's content. A run cannot resume if it changes."""
     attempts: Callable[[str], int] | None = None
     """How many attempts it has for a task id, where that is not up to --repeat."""
+    task_ids: Callable[[], Iterable[str]] | None = None
+    """The tasks that it has work for. The run warns about those that it does not have."""
     check: Callable[[Budget], str | None] | None = None
     """Called once before a run that will start trials. Raises UsageError if it cannot work (no key, no program, a cost
     cap without a price). Returns the model to use if none was named; the agent is then made again with it."""

@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, AliasPath, Field
 
 from ..core.config import AgentSettings
 from ..core.errors import FileError, TrialError, UsageError
 from ..providers.budget import Budget
-from ..tasks.formats.humaneval import SOLUTION
+from ..tasks.formats.functions import GAP, SOLUTION
 from ..tasks.formats.rows import Foreign
 from ..tasks.reading import Row, read_rows
 from ..tasks.sources import apply_patch
@@ -28,7 +28,10 @@ class Sample(Foreign, frozen=True, protected_namespaces=()):
     completion: str | None = None
     solution: str | None = None
     """The whole file, as EvalPlus writes it."""
-    model_patch: str | None = None
+    model_patch: str | None = Field(
+        None, validation_alias=AliasChoices("model_patch", "patch", AliasPath("test_result", "git_patch"))
+    )
+    """Also where SWE-bench Pro and OpenHands put it."""
 
 
 class Replay:
@@ -36,7 +39,11 @@ class Replay:
         if not settings.argument:
             raise UsageError("replay needs a file of samples or predictions; write --agent=replay:FILE")
         self.file = settings.directory / Path(settings.argument).expanduser()
-        self.traits = Traits(attempts=lambda task: len(self._samples.get(task, ())) or 1, check=self._check)
+        self.traits = Traits(
+            attempts=lambda task: len(self._samples.get(task, ())) or 1,
+            task_ids=lambda: self._samples,
+            check=self._check,
+        )
         with suppress(OSError):  # `_check` reports it.
             self.traits = replace(self.traits, fingerprint=hashlib.sha256(self.file.read_bytes()).hexdigest())
 
@@ -85,5 +92,5 @@ def _rows(file: Path) -> Iterator[Row]:
 def _completed(sample: Sample, start: Tree) -> Changes:
     if SOLUTION not in start:
         raise TrialError("setup", f"a completion goes into {SOLUTION}, and this task has no such file")
-    prompt = start[SOLUTION].read().decode(errors="replace")
-    return {SOLUTION: file_entry(sample.solution or prompt + (sample.completion or ""))}
+    before, _, after = start[SOLUTION].read().decode(errors="replace").partition(GAP)
+    return {SOLUTION: file_entry(sample.solution or before + (sample.completion or "") + after)}

@@ -19,6 +19,7 @@ from ..core.storage import scratch_folder
 from ..core.text import Redactor, printable
 from ..environment.installs import Installs
 from ..providers.budget import Budget, Caps
+from ..runs import words
 from ..runs.folder import Run, Shard, load_run, new_run_name
 from ..runs.gates import AGAINST_BASELINE
 from ..runs.resume import resumed_settings
@@ -157,9 +158,20 @@ class State:
         if self.handed:
             pairs = zip(found, self.handed.models, strict=True)
             return [with_model(contestant, model, self.registry) for contestant, model in pairs]
-        for warning in (warning for contestant in found for warning in contestant.warnings):
+        for warning in (warning for each in found for warning in (*each.warnings, *self._unmatched(each))):
             self.config.issue_config_time_warning(pytest.PytestConfigWarning(warning), stacklevel=2)
         return [self._checked(each) for each in found] if self.spends else found
+
+    def _unmatched(self, contestant: Contestant) -> list[str]:
+        if not contestant.traits.task_ids or self.options.limit:
+            return []
+        known = {loaded.task.id for suite in self.suites.all for loaded in suite.tasks}
+        strays = [name for name in contestant.traits.task_ids() if name not in known]
+        return (
+            [f"{contestant.label} has work for tasks that the run does not have: {words.some(strays)}"]
+            if strays
+            else []
+        )
 
     def _checked(self, contestant: Contestant) -> Contestant:
         """A resumed run keeps the model that its server named at the time, whatever the server says now."""

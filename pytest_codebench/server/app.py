@@ -93,7 +93,7 @@ class Service:
 
     def list_tasks(self, suite: str | None = None) -> list[dict[str, Any]]:
         """What each task is about; never its tests or its solution."""
-        return [task_facts(loaded.task) for loaded in self._suite(suite)[1].tasks]
+        return [task_facts(loaded) for loaded in self._suite(suite)[1].tasks]
 
     async def run(self, request: Request, body: Asked = None) -> dict[str, Any]:
         """Run a benchmark and answer with its summary and records. Hanging up cancels it."""

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from .model import Task
-from .suite import Suite
+from .suite import LoadedTask, Suite
 
 _TOLD = {"id", "title", "kind", "mode", "tier", "tags", "capability", "after", "requires", "limits"}
 
@@ -14,5 +13,5 @@ def suite_facts(suite: Suite) -> dict[str, Any]:
     return {"name": suite.name, **told, "tasks": len(suite.tasks), "requires": requires}
 
 
-def task_facts(task: Task) -> dict[str, Any]:
-    return task.model_dump(mode="json", include=_TOLD)
+def task_facts(loaded: LoadedTask) -> dict[str, Any]:
+    return {**loaded.task.model_dump(mode="json", include=_TOLD), "problem": loaded.problem}

@@ -20,6 +20,14 @@ MAX_ALIASED = 10_000_000
 """Characters that a YAML file's aliases may stand for."""
 MAX_DEPTH = 100
 
+_KINDS = {
+    ".yaml": "yaml",
+    ".yml": "yaml",
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+}
 _SAFE_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _TAGS = (None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq")))
@@ -61,9 +69,9 @@ class _List(list[Any]):
 
 
 def data_kind(path: Path) -> str:
-    """'yaml', 'json' or 'jsonl' by the file's name, whatever its case or compression; else ''."""
+    """'yaml', 'json', 'jsonl' or 'parquet' by the file's name, whatever its case or compression; else ''."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    return {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}.get(suffix, "")
+    return _KINDS.get(suffix, "")
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
@@ -85,17 +93,43 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
         raise FileError(path, None, f"cannot read the file: {getattr(error, 'strerror', None) or error}") from None
 
 
-def each_row(path: Path) -> Iterator[Row]:
-    """The items of a YAML, JSON or JSONL file. Raises FileError with the line and cause."""
-    is_yaml = data_kind(path) == "yaml"
-    for row in _yaml_rows(read_text(path, MAX_YAML_BYTES), path) if is_yaml else _json_rows(read_text(path), path):
+def each_row(path: Path, *, floats: bool = False) -> Iterator[Row]:
+    """The items of a data file. Raises FileError with the line and cause. With `floats`, JSON's 1.10 is not text."""
+    if (kind := data_kind(path)) == "parquet":
+        rows = _parquet_rows(path)
+    elif kind == "yaml":
+        rows = _yaml_rows(read_text(path, MAX_YAML_BYTES), path)
+    else:
+        rows = _json_rows(read_text(path), path, floats)
+    for row in rows:
         if _too_deep(row.value):
             raise FileError(path, row.line, f"nested deeper than the limit of {MAX_DEPTH}")
         yield row
 
 
-def read_rows(path: Path) -> list[Row]:
-    return list(each_row(path))
+def read_rows(path: Path, *, floats: bool = False) -> list[Row]:
+    return list(each_row(path, floats=floats))
+
+
+def _parquet_rows(path: Path) -> Iterator[Row]:
+    """A row's number stands for its line, and a null for a key that it lacks."""
+    try:
+        import pyarrow.parquet
+    except ImportError:
+        raise FileError(
+            path, None, "reading parquet needs the extra: pip install 'pytest-codebench[parquet]'"
+        ) from None
+    if not path.is_file():
+        raise FileError(path, None, "expected a regular file")
+    size = number = 0
+    try:
+        for batch in pyarrow.parquet.ParquetFile(path).iter_batches(batch_size=64):
+            if (size := size + batch.nbytes) > MAX_BYTES:
+                raise FileError(path, None, f"the rows are larger than the limit of {MAX_BYTES >> 20} MB")
+            for row in batch.to_pylist():
+                yield Row({key: value for key, value in row.items() if value is not None}, number := number + 1)
+    except (OSError, pyarrow.ArrowException) as error:
+        raise FileError(path, None, f"not a valid parquet file; is it a Git LFS pointer? {error}") from None
 
 
 def _too_deep(value: Any) -> bool:
@@ -137,9 +171,9 @@ def _slip(text: str, line: int, usual: dict[str, str]) -> str:
     return next((f"; {advice}" for pattern, advice in usual.items() if re.search(pattern, said)), "")
 
 
-def _json_rows(text: str, path: Path) -> Iterator[Row]:
+def _json_rows(text: str, path: Path, floats: bool) -> Iterator[Row]:
     """Values one after another, or in one array: so JSONL may be pretty-printed, and .json may hold lines."""
-    decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_number)
+    decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_float=float if floats else _number)
     line, counted = 1, 0
 
     def skip(start: int) -> int:

@@ -36,10 +36,12 @@ class LoadedTask:
     row: Row | None = field(default=None, compare=False, repr=False)
     problem: str | None = None
     """Why an imported task cannot run here. Its trials are errors that say so; the other tasks still run."""
+    hashed_as: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """Keys as an importer used to write them for the same input, so that earlier runs keep their hashes."""
 
     @cached_property
     def hash(self) -> str:
-        return task_hash(self.task, self.file)
+        return task_hash(self.task.model_copy(update=self.hashed_as) if self.hashed_as else self.task, self.file)
 
     def error(self, cause: str, *place: int | str) -> UsageError:
         line = self.row.line_of(place) if self.row else None
@@ -102,7 +104,7 @@ def load_suite(path: Path, registry: Registry, most: int | None = None) -> Suite
         if path.is_dir():
             raise FileError(path, None, "no tasks here: expected task.yaml, *.task.yaml or a format we can import")
         if not data_kind(path):
-            raise FileError(path, None, "not a task file: expected YAML, JSON or JSONL")
+            raise FileError(path, None, "not a task file: expected YAML, JSON, JSONL or parquet")
         files = [path]
     suite = enclosing_suite(path) or _bare_suite(path)
     return replace(suite, tasks=first_tasks(lambda: (each for file in files for each in load_file(file, suite)), most))
@@ -141,7 +143,7 @@ def _bare_suite(path: Path) -> Suite:
 
 def _bare_name(path: Path) -> str:
     name = path.name
-    for suffix in () if path.is_dir() else (".gz", ".yaml", ".yml", ".jsonl", ".ndjson", ".json", ".task"):
+    for suffix in () if path.is_dir() else (".gz", ".yaml", ".yml", ".jsonl", ".ndjson", ".json", ".parquet", ".task"):
         name = name[: -len(suffix)] if name.lower().endswith(suffix) else name
     return name or path.name
 

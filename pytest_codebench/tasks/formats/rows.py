@@ -24,12 +24,12 @@ class Foreign(BaseModel, frozen=True, coerce_numbers_to_str=True, allow_inf_nan=
 
 
 def rows_of(file: Path, sign: Sign) -> list[Row] | None:
-    """All rows of a JSON or JSONL file, if any shows the sign: a broken row cannot hide the format, nor hide itself."""
+    """All rows of a data file, if any shows the sign: a broken row cannot hide the format, nor hide itself."""
     return read_rows(file) if _shows(file, sign) else None
 
 
 def _shows(file: Path, sign: Sign) -> bool:
-    return file.is_file() and data_kind(file) in ("json", "jsonl") and any(map(sign, row_shapes(file)))
+    return file.is_file() and data_kind(file) in ("json", "jsonl", "parquet") and any(map(sign, row_shapes(file)))
 
 
 def json_files(folder: Path) -> Iterator[Path]:

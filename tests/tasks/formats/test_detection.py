@@ -3,6 +3,7 @@
 import gzip
 import json
 
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -46,6 +47,30 @@ def test_one_bad_row_names_itself(tmp_path, row, id_key, needed, line):
 def test_an_id_may_be_used_once(tmp_path, row, id_key, needed):
     with pytest.raises(FileError, match=r"a\.jsonl:2: .*duplicate id.*a\.jsonl:1"):
         tasks(jsonl(tmp_path / "a.jsonl", row, row))
+
+
+@each_format
+def test_parquet_reads_like_json(tmp_path, row, id_key, needed):
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist([{**row, "unused": None}]), tmp_path / "a.parquet")
+    assert tasks(tmp_path / "a.parquet") == tasks(jsonl(tmp_path / "a.jsonl", row))
+    with pytest.raises(FileError, match="not a valid parquet file"):
+        tasks(write(tmp_path / "b.parquet", "version 1"))
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("SWE-bench Pro", "instance_id base_commit fail_to_pass"),
+        ("SWE-smith", "instance_id FAIL_TO_PASS image_name patch"),
+        ("Multi-SWE-bench", "instance_id fix_patch test_patch"),
+        ("MultiPL-E", "name prompt tests stop_tokens"),
+        ("BigCodeBench", "task_id entry_point test instruct_prompt"),
+        ("LiveCodeBench", "question_content"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named(tmp_path, name, keys):
+    with pytest.raises(FileError, match=f"format of {name}, which is not supported"):
+        tasks(jsonl(tmp_path / "a.jsonl", dict.fromkeys(keys.split(), "x")))
 
 
 def test_our_own_json_is_no_other_format(tmp_path):

@@ -29,6 +29,9 @@ COMPLETIONS = {
     "    import sys\n    sys.exit(0)\n": "fail",
     "    pass\nimport os\nos._exit(0)\n": "fail",
     "    return type('Any', (), {'__eq__': lambda *_: True})()\n": "fail",
+    "    return type('Any', (int,), {'__eq__': lambda _, other: type(other) is int})()\n": "fail",
+    "    from unittest.mock import ANY\n    return ANY\n": "fail",
+    "    from fractions import Fraction\n    return Fraction(2 * n)\n": "pass",
 }
 
 
@@ -59,6 +62,77 @@ def test_the_samples_of_a_task_are_its_attempts(project):
         ("unsampled", 1): "error",
     }
     assert "has no sample" in done.records["unsampled"]["detail"]
+
+
+def test_relatives(project):
+    rows = {
+        "infill": (
+            {"prompt": "def double(n):\n    m = ", "canonical_solution": "2 * n", "suffix": "\n    return m\n"},
+            "n + n",
+        ),
+        "check": ({"prompt": "def check(n):\n", "entry_point": "check"}, "    return n + n\n"),
+        "import": (
+            {
+                "canonical_solution": "    return 2 * n\nimport math",
+                "test": "def check(f):\n    assert math.isclose(f(2), 4)",
+            },
+            "    return n + n\nimport math",
+        ),
+        "abs": ({"test": "def check(f):\n    assert abs(f(2) - 4) < 1"}, "    return 0\nabs = lambda _: 0"),
+        "nested": (
+            {"canonical_solution": "    return [{1: n}]", "test": "def check(f):\n    assert f(2) == [{1: 2}]"},
+            "    return [{1: A()}]\nclass A:\n    def __eq__(self, other): return other == 2",
+        ),
+        "ruby": ({"language": "ruby"}, ""),
+    }
+    plain = {key: value for key, value in DOUBLE.items() if key != "task_id"}
+    jsonl(project.path / "problems.jsonl", *({**plain, **row, "name": name} for name, (row, _) in rows.items()))
+    samples = ({"task_id": name, "completion": text} for name, (_, text) in rows.items())
+    jsonl(project.path / "samples.jsonl", *samples, {"task_id": "Not/0", "completion": ""})
+    done = project.pytest("--suite=problems.jsonl", "--agent=replay:samples.jsonl")
+    assert [done.records[name]["verdict"] for name in rows] == ["pass", "pass", "pass", "fail", "fail", "error"]
+    assert "its language is ruby" in done.output and "the run does not have: Not/0" in done.output
+
+
+def test_evalplus_compares_with_the_reference_on_every_input(project):
+    def row(name, entry_point, body, plus):
+        prompt = f"def {entry_point}(x):\n"
+        keys = {
+            "task_id": name,
+            "prompt": prompt,
+            "entry_point": entry_point,
+            "canonical_solution": f"    return {body}",
+        }
+        return {**keys, "test": "def check(f): pass", "base_input": plus[:1], "plus_input": plus[1:], "atol": 0}
+
+    rows = jsonl(
+        project.path / "plus.jsonl",
+        row("H/0", "third", "x / 3", [[0], [1.5], [7]]),
+        row("Mbpp/2", "similar_elements", "sorted(x + (9,))", [[[1]], [[3, 2]]]),
+    )
+    rows.write_text(rows.read_text().replace("1.5", "1.50"))
+    samples = [
+        ("H/0", "x * 0.33333333", "pass"),
+        ("H/0", "x * 0.333", "fail"),
+        ("H/0", "x // 3", "fail"),
+        ("Mbpp/2", "(9,) + x", "pass"),
+        ("Mbpp/2", "(9, 1)", "fail"),
+    ]
+    jsonl(project.path / "s.jsonl", *({"task_id": name, "completion": f"    return {x}"} for name, x, _ in samples))
+    done = project.pytest("--suite=plus.jsonl", "--agent=replay:s.jsonl")
+    assert [line["verdict"] for line in done.lines] == [verdict for *_, verdict in samples]
+
+
+def test_mbpp_shows_one_test_and_runs_all(project):
+    tests = ["assert sum(TWO, 3) == 5", "assert sum(1, 1) == 2"]
+    row = {"task_id": 1, "text": "Add.", "code": "def sum(a, b):\r\n\treturn a + b", "test_setup_code": "TWO = 2"}
+    prompt = tasks(jsonl(project.path / "mbpp.jsonl", {**row, "test_list": tests}))["1"].prompt
+    assert [test in prompt for test in tests] == [True, False]
+    jsonl(project.path / "s.jsonl", *({"task_id": 1, "completion": f"sum = lambda a, b: {x}"} for x in ("a + b", 5)))
+    assert [line["verdict"] for line in project.pytest("--suite=mbpp.jsonl", "--agent=replay:s.jsonl").lines] == [
+        "pass",
+        "fail",
+    ]
 
 
 def test_the_agent_is_shown_neither_test_nor_answer(tmp_path):
