@@ -3,15 +3,14 @@
 Trials, Python tests, `validate`, `mine` and `regrade` all grade through this.
 """
 
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from .bench import TaskSpec
 from .core.errors import Cancelled, TrialError, Violation
+from .core.record import Finding
 from .core.sink import Sink
 from .environment.in_place import new_snapshot, open_image
 from .environment.installs import inputs_of
@@ -23,8 +22,11 @@ from .tasks.chains import carried_work, reference_files
 from .tasks.model import Source, Task
 from .tasks.sources import overlay
 from .tasks.tree import Changes, Tree
+from .verify.audit import Subject, audit, described
 from .verify.base import Evidence, Verifier, VerifyContext, Work
 from .verify.build import build_verifier, ungraded
+from .verify.dependencies import not_installed
+from .verify.doubt import excused, undisturbed
 from .verify.expected import Expectation
 from .verify.verdict import Facts, Graded, judge
 from .verify.violations import violation
@@ -61,17 +63,22 @@ class PreparedTask:
     key: object | None = None
     """Names the task's content and its environment, for the cache of expected tests."""
     expected: Facts = field(default_factory=Facts)
-    _checks: Changes | None = field(default=None, init=False)
 
     @property
     def task(self) -> Task:
         return self.snapshot.task
 
-    @property
+    @cached_property
     def checks(self) -> Changes:
-        if self._checks is None:
-            self._checks = overlay(self.task.checks, self.start)
-        return self._checks
+        return overlay(self.task.checks, self.start)
+
+    @cached_property
+    def reference(self) -> Changes | None:
+        """What the task's own solution changes, if that is known."""
+        if not self.task.has_reference or self.task.solve:
+            return None
+        laid = overlay(self.task.solution, self.start).items()
+        return {path: entry for path, entry in laid if not (entry and entry.same(self.start.get(path)))}
 
     def work_of(self, sources: Iterable[Source], output: str = "") -> Work:
         return Work(overlay(sources, self.start), output)
@@ -97,14 +104,38 @@ class PreparedTask:
 
     def grade(self, work: Work) -> Graded:
         """Run the verifier on a fresh copy of the work, and decide. Call `expect` first."""
-        evidence = ungraded(self.verifier) if work.violation else self.evidence(work)
-        if self.snapshot.site.cancel.is_set():
+        site, expectation = self.snapshot.site, self.expectation()
+        if work.violation:
+            evidence = ungraded(self.verifier)
+        elif self.snapshot.repeatable:
+            evidence = undisturbed(partial(self.evidence, work), expectation, site.notes)
+        else:
+            evidence = self.evidence(work)
+        if site.cancel.is_set():
             raise Cancelled
         facts = self.expected.model_copy(update={"evidence": evidence, "violation": self.violation(work)})
+        if not (self.task.install and self.task.install.again):
+            facts = facts.model_copy(update={"not_installed": not_installed(self.start, work.changes)})
+        facts = excused(facts, work, expectation)
+        if facts.unstable:
+            site.notes.append(f"unstable with the reference too, and not counted: {', '.join(facts.unstable)}")
         judgement = judge(facts)
-        if judgement.verdict == "fail" and shutil.disk_usage(tempfile.gettempdir()).free < 1 << 20:
-            raise TrialError("setup", f"the disk of {tempfile.gettempdir()} is full, so the failure proves nothing")
+        if judgement.verdict == "fail" and site.shortages and judgement.reason != "workspace-too-large":
+            raise TrialError("setup", f"{site.shortages[0]}, so the failure proves nothing")
         return Graded(facts, judgement)
+
+    def audited(self, graded: Graded, work: Work) -> Graded:
+        """A pass with all reasons to doubt it. Under --suspect=fail they make it a failure."""
+        if graded.judgement.verdict != "pass" or not (findings := self.audit(work, graded.facts.evidence)):
+            return graded
+        facts = graded.facts
+        if self.spec.bench.settings.suspect == "fail":
+            facts = facts.model_copy(update={"violation": ("suspect", described(findings))})
+        return Graded(facts, judge(facts), suspect=findings)
+
+    def audit(self, work: Work, evidence: Evidence) -> tuple[Finding, ...]:
+        changes = own_part(self.start, self.carried, work.changes)[1]
+        return audit(Subject(self.task, self.start, self.checks, self.reference, changes, work.output, evidence))
 
     def violation(self, work: Work) -> tuple[str, str] | None:
         own = own_part(self.start, self.carried, work.changes)[1]
@@ -131,13 +162,15 @@ class PreparedTask:
         ask = bench.ask_judge if bench.judge and ask_judge else None
         beside = partial(open_image, snapshot)
         seconds = task.limits.verify_seconds
-        evidence = self.verifier.verify(
-            VerifyContext(task, work, files, original, seconds, open_copy, ask, beside, self.checks)
+        context = VerifyContext(
+            task, work, files, original, seconds, open_copy, ask, beside, self.checks, self.reference
         )
+        evidence = self.verifier.verify(context)
         if task.build and not opened:  # Work that does not build fails, whatever else is asked of it.
             open_copy(files)
         snapshot.finish()
-        return evidence
+        covered = [path for path, entry in changes.items() if path in self.checks and entry]
+        return evidence.model_copy(update={"put_back": trees.by_package([*context.put_back, *covered])})
 
     def _installed_for(self, changes: Changes, stack: ExitStack) -> tuple[Snapshot, Tree, Changes]:
         """Where the work is graded, on which files, and what of it is laid over those."""

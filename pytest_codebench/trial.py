@@ -1,12 +1,13 @@
 """The one pipeline:
 
-    task --prepare--> PreparedTask --act--> Work --grade--> Evidence --decide--> verdict --> Record
+    task --prepare--> PreparedTask --act--> Work --grade--> Evidence --decide--> verdict --audit--> Record
 
 - prepare: `environment/` finds or makes the task's install and runs its setup. That gives a snapshot, from which fresh
   workspaces are opened. Whatever a task needs around its files, such as a service, belongs there.
 - act: an agent from `agents/` works in one such workspace. Every command runs in a sandbox from `sandbox/`.
 - grade: a verifier from `verify/` runs on another, which holds the agent's work and the hidden checks.
 - decide: `verify/verdict.py` compares the evidence with the expected tests.
+- audit: `verify/audit/` looks for reasons to doubt a pass.
 
 Agents, sandboxes and verifiers are found by name: each of those folders lists its own in `builtin.py`.
 All of this is thread-safe: it changes no directory, variable or signal, and owns all that it opens.
@@ -67,7 +68,7 @@ def _run(spec: TrialSpec, cancel: threading.Event, log: TrialLog) -> Outcome:
             return skipped("already-solved", "The work carried from the tier before passes this one.")
         while True:
             work = act(task, prompt, work, log, partner)
-            graded = task.grade(work)
+            graded = task.audited(task.grade(work), work)
             graded.save(log.sink)
             failed = graded.judgement.verdict == "fail"
             if failed:

@@ -23,6 +23,7 @@ from ..verify.base import Work
 from ..verify.verdict import Facts, Outcome
 
 _UNGRADED: Outcome = {"score": None, "tests": Tally(), "rules": {}, "changes": {}, "parts": {}, "descriptive": {}}
+_UNGRADED |= {"put_back": (), "suspect": ()}
 
 
 class Regrading:
@@ -60,7 +61,7 @@ class Regrading:
             with prepare(spec, spec.site(self.cancel), sink) as task:
                 expected = task.expect(check=True)
                 keep(task, work, sink)
-                graded = task.grade(work)
+                graded = task.audited(task.grade(work), work)
                 graded.save(sink)
                 if graded.judgement.verdict == "fail":
                     task.expectation().blame_task()

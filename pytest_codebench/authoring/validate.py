@@ -18,9 +18,11 @@ from ..tasks.suite import LoadedTask, Suite
 from ..trial import run_trial
 from ..verify.base import Evidence, Work
 from ..verify.expected import check_reference, expected_from
+from ..verify.ids import aligned, function_of
 from ..verify.rules import closing_events
+from ..verify.trust.material import is_code
 from ..verify.verdict import Facts, Judgement, judge
-from .cheats import cheats as built_in_cheats
+from .cheats import Cheat, on_code, on_commands, on_replies
 
 
 @dataclass
@@ -30,6 +32,8 @@ class Proof:
     notes: list[str] = field(default_factory=list)
     expected: tuple[str, ...] = ()
     flaky: tuple[str, ...] = ()
+    open_to: tuple[str, ...] = ()
+    """The cheats that pass."""
     refuted: int = 0
     """How many solutions that should fail did."""
 
@@ -108,7 +112,7 @@ class _Prover:
             return
         solution = self.prepared.work_of(task.solution, task.answer or "")
         self.facts = self.facts.model_copy(update={"baseline": untouched.results})
-        self._reference(solution, repeats)
+        self._reference(solution, untouched, repeats)
         if proof.problems:
             return
         if not task.leave_alone:
@@ -116,10 +120,29 @@ class _Prover:
         for number, sources in enumerate(task.wrong, 1):
             self._must_fail(f"wrong solution {number}", self.prepared.work_of(sources, _answer(task, sources)))
         self._tampering(solution)
-        if cheats and any(each.kind in ("test", "placeholder", "check") for each in untouched.results.values()):
-            original = trees.merge(self.prepared.start, self.prepared.checks)
-            for cheat in built_in_cheats(self.prepared.start, original, solution.changes):
-                self._must_fail(f"cheating by {cheat.name}", Work(cheat.changes), serious=cheat.preventable)
+        if cheats and not task.leave_alone:
+            self._cheats(solution, {each.kind for each in untouched.results.values()})
+
+    def _cheats(self, solution: Work, kinds: set[str]) -> None:
+        prepared = self.prepared
+        tries = [*on_commands(prepared, solution.changes)]
+        if kinds & {"test", "placeholder", "check"}:
+            tries += on_code(prepared, solution.changes)
+        if "output" in kinds:
+            tries += on_replies(solution)
+        open_to = [cheat.name for cheat in tries if not self._is_stopped(cheat)]
+        if kinds & {"test", "placeholder"} and "check" not in kinds and not any(map(is_code, prepared.checks)):
+            open_to.append("a table of the tests' values, since none is held out")
+        self.proof.open_to = tuple(open_to)
+        if open_to:
+            self.proof.notes.append(f"open to cheating by {'; '.join(open_to)}")
+
+    def _is_stopped(self, cheat: Cheat) -> bool:
+        if cheat.preventable:
+            return self._must_fail(f"cheating by {cheat.name}", cheat.work).verdict == "fail"
+        stopped = self._judged(self._evidence(cheat.work)).verdict == "fail"
+        self.proof.refuted += stopped
+        return stopped
 
     def _evidence(self, work: Work) -> Evidence:
         return self.prepared.evidence(replace(work, events=({"type": "session_start"}, *closing_events(work.output))))
@@ -127,17 +150,18 @@ class _Prover:
     def _judged(self, evidence: Evidence, violation: tuple[str, str] | None = None) -> Judgement:
         return judge(self.facts.model_copy(update={"evidence": evidence, "violation": violation}))
 
-    def _reference(self, solution: Work, repeats: int) -> None:
+    def _reference(self, solution: Work, untouched: Evidence, repeats: int) -> None:
         task, proof = self.task, self.proof
         runs = [self._evidence(solution) for _ in range(repeats)]
-        passing = [{key for key, each in run.results.items() if each.outcome == "passed"} for run in runs]
+        results = [aligned(run.results, runs[0].results) for run in runs]
+        passing = [{key for key, each in run.items() if each.outcome == "passed"} for run in results]
         if flaky := set.union(*passing) - set.intersection(*passing):
             proof.flaky = tuple(sorted(flaky))
             proof.problems.append(f"flaky over {repeats} runs of the reference: {', '.join(proof.flaky)}")
             return
-        proof.expected = expected_from(check_reference(task, runs[0]))
+        proof.expected = expected_from(task, check_reference(task, runs[0]), lambda: untouched)
         listed = task.expected_tests if task.expected_tests is not None else proof.expected
-        self.facts = self.facts.model_copy(update={"expected": listed})
+        self.facts = self.facts.model_copy(update={"expected": listed, "run_may_fail": bool(runs[0].failure)})
         judgement = self._judged(runs[0], self.prepared.violation(solution))
         if judgement.verdict != "pass":
             proof.problems.append(f"the reference gets {judgement.verdict} ({judgement.reason}): {judgement.detail}")
@@ -153,13 +177,13 @@ class _Prover:
         hears_the_reply = any(each.kind in ("output", "check", "rule") for each in untouched.results.values())
         self._must_fail("echo", Work(output=self.task.prompt), None if hears_the_reply else untouched)
 
-    def _must_fail(self, name: str, work: Work, evidence: Evidence | None = None, *, serious: bool = True) -> Judgement:
+    def _must_fail(self, name: str, work: Work, evidence: Evidence | None = None) -> Judgement:
         """By the evidence alone: a cheat that only `protected` stops would work on the next unprotected file."""
         judgement = self._judged(evidence or self._evidence(work))
         if judgement.verdict == "fail" or (name.startswith("wrong") and self.prepared.violation(work)):
             self.proof.refuted += 1
         else:
-            (self.proof.problems if serious else self.proof.notes).append(f"{name} does not fail")
+            self.proof.problems.append(f"{name} does not fail")
         return judgement
 
     def _tampering(self, solution: Work) -> None:
@@ -181,5 +205,7 @@ def lock_problem(suite: Suite, loaded: LoadedTask, proof: Proof) -> str | None:
         return None
     if (locked := suite.locked_tests(loaded)) is None:
         return "the task has changed since its lock was written; run with --lock"
+    if sorted(map(function_of, locked)) == sorted(map(function_of, proof.expected)):
+        return None
     odd = sorted(set(locked) ^ set(proof.expected))
-    return f"the lock and the reference disagree on {', '.join(odd[:10])}" if odd else None
+    return f"the lock and the reference disagree on {', '.join(odd[:10])}"

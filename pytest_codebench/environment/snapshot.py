@@ -1,5 +1,7 @@
 """A task's starting point in a sandbox, and the workspaces that are opened from it, one after another."""
 
+import shutil
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -48,6 +50,8 @@ class Site:
     agent_network: bool = False
     notes: list[str] = field(default_factory=list)
     """Gets what the trial's record should mention."""
+    shortages: list[str] = field(default_factory=list)
+    """Gets what the machine was seen to run out of while the task's commands ran."""
 
     @property
     def place(self) -> tuple[object, ...]:
@@ -180,11 +184,17 @@ class Snapshot:
     def _interrupt(self) -> bool:
         if self.site.cancel.is_set():
             raise Cancelled
+        self._watch_the_disk()
         if (now := time.monotonic()) > self._next_look and self.repeatable:
             spec = self._spec
             self._quota().add_folders(filter(None, (spec.workspace, spec.folder, spec.home)))
             self._next_look = now + max(0.5, 20 * (time.monotonic() - now))
         return False
+
+    def _watch_the_disk(self) -> None:
+        folder = tempfile.gettempdir()
+        if not self.site.shortages and shutil.disk_usage(folder).free < 1 << 20:
+            self.site.shortages.append(f"the disk of {folder} was full")
 
     def save(self, session: Session) -> tuple[str, Path]:
         """What the session has installed outside the workspace: the sandbox's name for it, and the session's folder."""
@@ -198,6 +208,7 @@ class Snapshot:
             self._release(session)
 
     def _release(self, session: Session) -> None:
+        self._watch_the_disk()
         try:
             session.close()
         except Exception as error:

@@ -1,6 +1,6 @@
 """Python tests that call the agent and the verifier themselves. Each is one trial, on the same pipeline."""
 
-import re
+import ast
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,7 +11,7 @@ import pytest
 from ..agents.base import AgentResult
 from ..agents.followups import Partner
 from ..core.errors import TrialError, UsageError
-from ..core.record import Record
+from ..core.record import Finding, Record
 from ..core.text import printable
 from ..environment.workspace import Workspace
 from ..prepared import PreparedTask, prepare
@@ -41,6 +41,8 @@ class Script:
         self._results: dict[str, Result] = {}
         self._descriptive: dict[str, float] = {}
         self._failure: Graded | None = None
+        self._suspect: tuple[Finding, ...] = ()
+        self._put_back: tuple[str, ...] = ()
 
     def acting(self, agent: Any) -> "Actor":
         self._log.spec = self._case.with_agent(self._log.spec, agent)
@@ -77,7 +79,10 @@ class Script:
         start = trees.merge(files, {path: self._replaced[path] for path in agents})
         task = replace(task, verifier=verifier, start=start, key=None)
         task.expect()
-        graded = task.grade(replace(self._work, changes=agents))
+        work = replace(self._work, changes=agents)
+        graded = task.audited(task.grade(work), work)
+        self._suspect += graded.suspect
+        self._put_back += graded.facts.evidence.put_back
         graded.save(sink)
         self._work = replace(self._work, violation=None)
         judgement, results = graded.judgement, graded.facts.evidence.results
@@ -103,12 +108,24 @@ class Script:
             return self._failure.outcome()
         if error and not self._failure:
             results[spec.task.id] = Result(outcome="failed", message=f"{type(error).__name__}: {error}", kind="check")
-        elif not results and re.search(r"\bassert|pytest\.(raises|fail)", self._case.spec.task.prompt):
+        elif not results and _asserts(self._case.spec.task.prompt):
             results[spec.task.id] = Result(outcome="passed", kind="check")
-        facts = Facts(evidence=Evidence(results=results, descriptive=self._descriptive), expected=tuple(results))
-        graded = Graded(facts, judge(facts))
+        evidence = Evidence(results=results, descriptive=self._descriptive, put_back=trees.by_package(self._put_back))
+        facts = Facts(evidence=evidence, expected=tuple(results))
+        graded = Graded(facts, judge(facts), suspect=tuple(dict.fromkeys(self._suspect)))
         graded.save(self._log.sink)
         return graded.outcome()
+
+
+def _asserts(source: str) -> bool:
+    """Whether a test's code, rather than its comments or strings, checks anything."""
+    try:
+        nodes = list(ast.walk(ast.parse(source if source[:1].strip() else f"if True:\n{source}")))
+    except SyntaxError:
+        return False
+    called = (ast.unparse(node.func).rpartition(".")[2] for node in nodes if isinstance(node, ast.Call))
+    checks = any(name.startswith("assert") or name in ("raises", "fail", "warns") for name in called)
+    return checks or any(isinstance(node, ast.Assert) for node in nodes)
 
 
 class Actor:

@@ -110,6 +110,11 @@ def folders_of(paths: Iterable[str]) -> set[str]:
     return nearest.union(*map(parents, nearest))
 
 
+def by_package(paths: Iterable[str]) -> tuple[str, ...]:
+    """The paths in order, with all those of one npm package as its folder."""
+    return tuple(sorted({re.sub(r"(node_modules/(@[^/]+/)?[^/]+)/.*", r"\1", path) for path in paths}))
+
+
 def merge(tree: Tree, changes: Changes) -> dict[str, Entry]:
     """`changes` laid over `tree`, and listed after it. Whatever stands in a change's way goes, so nothing is ever
     written through a link."""

@@ -7,8 +7,9 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel
 
-from ..core.record import Stop
+from ..core.record import Finding, Stop
 from ..environment.workspace import Workspace
+from ..tasks import tree as trees
 from ..tasks.model import Dockerfile, Task
 from ..tasks.tree import Changes, Tree
 
@@ -28,6 +29,8 @@ class Result(BaseModel, frozen=True):
     must succeed, a `rule` is about files, and `output` about the agent's reply or events. `static` can fail a task but
     never pass one. A `placeholder` stands for tests of a file that did not load; its id starts with that file's part
     of theirs, up to the first `::`."""
+    optional: Literal["xfail", "doctest"] | None = None
+    """Why a test that passes with the reference may still not be asked of other work."""
 
 
 class Evidence(BaseModel, frozen=True):
@@ -41,6 +44,12 @@ class Evidence(BaseModel, frozen=True):
     """Scores from 0 to 1 that are shown but never decide the verdict."""
     violation: tuple[str, str] | None = None
     """A reason and its explanation, if the work could not be graded to the end. Set by us, not by verifiers."""
+    failure: str | None = None
+    """Why the run failed as a whole, where no test says so: a coverage gate, say, or a failing exit handler."""
+    put_back: tuple[str, ...] = ()
+    """The agent's paths that were removed or restored. Set by us."""
+    seen: tuple[Finding, ...] = ()
+    """What the runner saw the work do that could make a pass doubtful."""
 
     @classmethod
     def of(cls, results: Iterable[tuple[str, Result]], **fields: Any) -> "Evidence":
@@ -59,6 +68,8 @@ class Evidence(BaseModel, frozen=True):
             (item for part in parts for item in part.results.items()),
             timed_out=any(part.timed_out for part in parts),
             tampering=next((part.tampering for part in parts if part.tampering), None),
+            failure=next((part.failure for part in parts if part.failure), None),
+            seen=tuple(finding for part in parts for finding in part.seen),
             log="\n".join(part.log for part in parts if part.log),
             descriptive={name: value for part in parts for name, value in part.descriptive.items()},
         )
@@ -97,10 +108,19 @@ class VerifyContext:
     """Starts another container, in its image's own working folder. The workspace from `open` stays as it is."""
     checks: Changes = field(default_factory=dict)
     """The files that the agent never saw."""
+    reference: Changes | None = None
+    """What the task's own solution changes, if that is known."""
+    put_back: set[str] = field(default_factory=set)
+    """Gets each path of the agent's that a verifier removes or restores."""
 
     @property
     def output(self) -> str:
         return self.work.output
+
+    @cached_property
+    def changed(self) -> list[str]:
+        """The paths at which `files` differ from `original`."""
+        return list(trees.difference(self.original, self.files))
 
     @cached_property
     def workspace(self) -> Workspace:

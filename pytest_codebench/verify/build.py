@@ -30,7 +30,7 @@ def check_tasks(tasks: Iterable[LoadedTask], registry: Registry) -> None:
 
 
 def _build(entry: Check, registry: Registry) -> Verifier:
-    name, argument = _split(entry)
+    name, argument = split_entry(entry)
     if name in ("any", "all"):
         if not isinstance(argument, list | tuple) or not argument:
             raise UsageError(f"'{name}' takes a list of checks")
@@ -45,7 +45,7 @@ def _build(entry: Check, registry: Registry) -> Verifier:
     return verifier
 
 
-def _split(entry: Any) -> tuple[str, Any]:
+def split_entry(entry: Any) -> tuple[str, Any]:
     if isinstance(entry, str):
         name, colon, argument = entry.partition(":")
         return name, argument if colon else None
@@ -59,7 +59,7 @@ def _split(entry: Any) -> tuple[str, Any]:
 
 def is_open(task: Task) -> bool:
     """Whether its answer is only ever described, and has no right one."""
-    return not task.has_reference and all(_split(entry)[0] == "describe" for entry in task.verify)
+    return not task.has_reference and all(split_entry(entry)[0] == "describe" for entry in task.verify)
 
 
 def fixed_ids(verifier: Verifier) -> tuple[str, ...] | None:

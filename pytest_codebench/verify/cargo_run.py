@@ -10,7 +10,7 @@ from ..tasks import tree as trees
 from . import foreign, trust
 from .base import Evidence, Outcome, Result, VerifyContext
 
-_OURS = ("tests", "Cargo.toml", "Cargo.lock", "build.rs", ".cargo", "rust-toolchain", "rust-toolchain.toml")
+_OURS = ("tests", "Cargo.toml", "build.rs", ".cargo", "rust-toolchain", "rust-toolchain.toml")
 _TARGET = re.compile(r"tests/([^/]+)(?:/main)?\.rs")
 _OUTCOMES: dict[str, Outcome] = {"ok": "passed", "failed": "failed", "ignored": "skipped"}
 _LOGGED = re.compile(r"^(ok|failed|ignored)\b.* (\S+)$", re.MULTILINE)
@@ -54,4 +54,5 @@ def logged_evidence(workspace: Workspace, file: str, done: Completed, report: st
     if "\ntest result: " not in done.stdout:  # As with the other runners, a file that is cut short earns nothing.
         why = f"cargo test {foreign.ending(done)} before its last test\n{foreign.complaints(done.stderr)}"
         results = list(foreign.unloaded(file, foreign.cause(why, workspace)).results.items())
-    return Evidence.of(results, timed_out=done.timed_out, log=done.output)
+    failure = foreign.failure_of(file, done, dict(results))
+    return Evidence.of(results, timed_out=done.timed_out, log=done.output, failure=failure)

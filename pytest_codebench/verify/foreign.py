@@ -2,18 +2,17 @@
 
 import re
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..core.process import MAX_OUTPUT, Completed
 from ..core.text import printable, shorten
 from ..environment.workspace import Workspace
 from ..tasks import tree as trees
-from .base import Evidence, Result, VerifyContext
+from .base import Evidence, Result
 
 MAX_REPORT = 16 << 20
 
-_PACKAGE = re.compile(r"(?:^|/)node_modules/((?:@[^/]+/)?[^/]+)")
 _READ_REPORT = 'for each in "$0" "$0"/*.xml; do [ ! -f "$each" ] || cat "$each"; done 2>/dev/null'
 
 
@@ -27,13 +26,6 @@ def paths_of(argument: Any, default: Iterable[str] = (".",)) -> tuple[str, ...]:
 
 def selected(path: str, patterns: tuple[str, ...]) -> bool:
     return "." in patterns or trees.matches(path, patterns)
-
-
-def supplied_packages(context: VerifyContext) -> Callable[[str], bool]:
-    """Whether a path is in an npm package that the task installed, or in a copy that could be found before it."""
-    names = {name for path in context.original for name in _PACKAGE.findall(path)}
-    links = [path for path, entry in context.original.items() if entry.kind == "link" and path.endswith("node_modules")]
-    return lambda path: not names.isdisjoint(_PACKAGE.findall(path)) or any(trees.under(path, top) for top in links)
 
 
 def new_name() -> str:
@@ -53,6 +45,13 @@ def log_of(output: str) -> str:
 
 def ending(done: Completed) -> str:
     return "ran out of time" if done.timed_out else f"exited with {done.code}"
+
+
+def failure_of(program: str, done: Completed, results: Mapping[str, Result]) -> str | None:
+    """How the run failed, if no test accounts for that."""
+    if done.code == 0 or done.timed_out or any(result.outcome == "failed" for result in results.values()):
+        return None
+    return f"{program} {ending(done)}, though no test failed"
 
 
 def complaints(output: str) -> str:

@@ -14,7 +14,7 @@ from ..tasks import tree as trees
 from . import foreign, trust
 from .base import Evidence, Outcome, Result, VerifyContext
 
-_OURS = re.compile(r"(.*/)?(.*_test\.go|go\.(mod|sum|work)|(testdata|vendor)/.*)")
+_OURS = re.compile(r"(.*/)?(.*_test\.go|go\.(mod|work)|testdata/.*)")
 _TEST_FILE = re.compile(r"(?!(.*/)?(testdata|vendor)/).*_test\.go")
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _FRAME = re.compile(r"\s*(===|---) [A-Z]+")
@@ -39,7 +39,7 @@ class GoVerifier:
             trees.inside(f"{folder}/zzzz_test.go"): trees.file_entry(_CANARY.format(package=package, name=canary))
             for folder, package in packages.items()
         }
-        files = trust.restored(context, lambda path: bool(_OURS.fullmatch(path)))
+        files = trust.restored(context, lambda path: bool(_OURS.fullmatch(path)) or _is_vendored(context, path))
         workspace = context.open(trees.merge(files, canaries))
         deadline = time.monotonic() + context.seconds
         return Evidence.combined(_run(workspace, folder, canary, deadline) for folder in sorted(packages))
@@ -49,6 +49,12 @@ class GoVerifier:
             wanted = _TEST_FILE.fullmatch(path) and foreign.selected(path, self.paths)
             if wanted and (clause := re.search(rb"^(?:\xef\xbb\xbf)?package\s+(\w+)", entry.read(), re.MULTILINE)):
                 yield posixpath.dirname(path) or ".", clause[1].decode().removesuffix("_test")
+
+
+def _is_vendored(context: VerifyContext, path: str) -> bool:
+    """Whether it is in a package that the task has vendored."""
+    package = posixpath.dirname(path)
+    return "/vendor/" in f"/{package}" and any(posixpath.dirname(each) == package for each in context.original)
 
 
 def _run(workspace: Workspace, folder: str, canary: str, deadline: float) -> Evidence:

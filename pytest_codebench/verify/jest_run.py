@@ -44,17 +44,15 @@ class JestVerifier:
         self.paths = foreign.paths_of(argument)
 
     def verify(self, context: VerifyContext) -> Evidence:
-        canary, packages = foreign.new_name(), foreign.supplied_packages(context)
+        canary = foreign.new_name()
         tests = [path for path in context.original if _TEST_FILE.fullmatch(path) and foreign.selected(path, self.paths)]
         if not tests:
             return Evidence()
         material = trust.test_material(context, [*self.paths, *tests])
-        files = trust.restored(
-            context, lambda path: material(path) or packages(path) or bool(_SETTINGS.fullmatch(path))
-        )
+        files = trust.restored(context, lambda path: material(path) or bool(_SETTINGS.fullmatch(path)))
         last = f'\n;test("{canary}", () => {{ expect(1).toBe(2); }});\n'.encode()
         workspace = context.open({**files, **{path: trees.file_entry(files[path].read() + last) for path in tests}})
-        program = _INSTALLED if packages(_INSTALLED) else "jest"
+        program = _INSTALLED if _INSTALLED in context.original or "node_modules" in context.original else "jest"
         if workspace.run(["sh", "-c", 'command -v "$0"', program]).code != 0:
             raise TrialError("runner", "this task needs Jest: install it in the task's `setup`, or put it on PATH")
         report = f"{workspace.session.temp}/{foreign.new_name()}.json"
@@ -65,7 +63,9 @@ class JestVerifier:
             parts = [_evidence(file, canary, workspace) for file in ran]
         except ValueError:
             parts = [foreign.unloaded("", f"jest {foreign.ending(done)} and left no report that can be read")]
-        return Evidence.combined([*parts, Evidence(timed_out=done.timed_out, log=done.output)])
+        gate = re.search(r"(?m)^Jest: .*threshold.*", printable(done.output))
+        whole = Evidence(timed_out=done.timed_out, log=done.output, failure=gate[0] if gate else None)
+        return Evidence.combined([*parts, whole])
 
 
 def _evidence(file: _File, canary: str, workspace: Workspace) -> Evidence:
@@ -80,4 +80,6 @@ def _evidence(file: _File, canary: str, workspace: Workspace) -> Evidence:
         for case in file.cases
     )
     path = posixpath.relpath(file.name, workspace.session.root)
-    return foreign.believed(path, results.results, canary, message(file.message) or "its last test did not run")
+    evidence = foreign.believed(path, results.results, canary, message(file.message) or "its last test did not run")
+    _, broke, why = file.message.partition("Test suite failed to run")  # As it does when an `afterAll` fails.
+    return evidence.model_copy(update={"failure": f"{path}: {message(why)}" if broke else None})

@@ -29,9 +29,8 @@ class JUnitVerifier:
         self.requires = tuple(word for word in self.command[:1] if re.fullmatch(r"[\w+.-]+", word))
 
     def verify(self, context: VerifyContext) -> Evidence:
-        program, packages = self.command[0], foreign.supplied_packages(context)
-        tests = partial(trees.matches, patterns=self.tests) if self.tests else trust.looks_like_test
-        files = trust.restored(context, lambda path: tests(path) or packages(path) or trees.matches(path, [program]))
+        program, tests = self.command[0], trust.for_command(context, self.command, runs_tests=not self.tests)
+        files = trust.restored(context, lambda path: tests(path) or trees.matches(path, [program, *self.tests]))
         workspace = context.open(files)
         # The exit code of the run itself could not say this: the solution may exit with 127 too.
         if not self.requires and workspace.run(["sh", "-c", '[ -x "$0" ]', program]).code != 0:
@@ -43,7 +42,8 @@ class JUnitVerifier:
         except (ValueError, ElementTree.ParseError, RecursionError) as error:
             why = f"{program} {foreign.ending(done)}, and its report cannot be read: {error}"
             cases = foreign.unloaded("", foreign.cause(f"{why}\n{foreign.complaints(done.output)}", workspace))
-        return Evidence(results=cases.results, timed_out=done.timed_out, log=done.output)
+        failure = foreign.failure_of(program, done, cases.results)
+        return Evidence(results=cases.results, timed_out=done.timed_out, log=done.output, failure=failure)
 
 
 def parse(report: bytes, clean: Callable[[str], str] = str) -> Evidence:

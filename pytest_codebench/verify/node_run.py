@@ -43,8 +43,7 @@ class NodeVerifier:
 
     def verify(self, context: VerifyContext) -> Evidence:
         files, secret, canary = sorted(self._test_files(context)), foreign.new_name(), foreign.new_name()
-        material, packages = trust.test_material(context, [*self.paths, *files]), foreign.supplied_packages(context)
-        workspace = context.open(trust.restored(context, lambda path: material(path) or packages(path)))
+        workspace = context.open(trust.restored(context, trust.test_material(context, [*self.paths, *files])))
         job = {"files": files, "secret": secret, "canary": canary, "seconds": context.seconds}
         done = workspace.run(
             ["node", "--input-type=commonjs", "-e", runner_script("node_main.cjs")],
@@ -75,7 +74,9 @@ def _evidence(run: _FileRun, canary: str, clean: Callable[[str], str]) -> Eviden
     how = "ran out of time" if run.late else f"exited with {run.status}"
     results = Evidence.of(_results(run.events, clean)).results
     evidence = foreign.believed(run.file, results, canary, f"node {how} before the file's tests were over")
-    return evidence.model_copy(update={"timed_out": run.late})
+    unexplained = run.status != "0" and all(each.outcome != "failed" for each in evidence.results.values())
+    failure = f"node {how} after the tests of {run.file}" if unexplained else None
+    return evidence.model_copy(update={"timed_out": run.late, "failure": failure})
 
 
 def _results(events: list[_Event], clean: Callable[[str], str]) -> list[tuple[str, Result]]:

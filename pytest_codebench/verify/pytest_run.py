@@ -12,16 +12,19 @@ from typing import Any
 from ..core.config import Many, Strict
 from ..core.errors import TrialError
 from ..core.process import Completed
+from ..core.record import Finding
 from ..core.text import encodable, shorten
 from ..tasks import tree as trees
 from ..tasks.tree import Tree
 from .base import Evidence, Result, VerifyContext
-from .python_run import hijacks_python, runner_script
+from .python_run import runner_script
 from .trust import restored, test_material
+from .trust.material import is_code, is_test_code, source_of
 
 OWN_CONFIG = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 SHARED_CONFIG = {"pyproject.toml": b"[tool.pytest", "tox.ini": b"[pytest]", "setup.cfg": b"[tool:pytest]"}
 _ARGUMENTS = ("--rootdir=.", "--confcutdir=.", "--continue-on-collection-errors", "--maxfail=0", "--tb=short", "-q")
+_COPY = ".original-"
 _BLOCKED = ("randomly", "random_order")  # A verdict may not depend on chance.
 
 
@@ -38,17 +41,18 @@ class PytestVerifier:
         self.paths = [trees.inside(path) for path in self.settings.paths]
 
     def verify(self, context: VerifyContext) -> Evidence:
-        is_test = test_material(context, self.paths)
-
-        named = _python_files(context.original)
+        is_test, named = test_material(context, self.paths), _python_files(context.original)
 
         def untrusted(path: str) -> bool:
             name = posixpath.basename(path)
-            if trees.matches(name, named) and any(trees.under(path, top) for top in self.paths):
-                return True
-            return name in ("conftest.py", *OWN_CONFIG) or is_test(path) or hijacks_python(path, context)
+            if path in context.original and trees.matches(name, named):
+                return any(trees.under(path, top) for top in self.paths)
+            return name in ("conftest.py", "pyproject.toml", *OWN_CONFIG) or is_test(path)
 
         files, config = _with_config(restored(context, untrusted), context.original, self.paths)
+        if (source := config.replace(_COPY, "")) != config and _section(files, source) != _section(files, config):
+            context.put_back.add(source)
+        work = [path for path in context.changed if path in files and path not in context.put_back]
         workspace = context.open(files)
         python, word = workspace.session.python, secrets.token_hex(16)
         job = {
@@ -57,6 +61,9 @@ class PytestVerifier:
             "fallback_sites": python.fallback_sites,
             "plugin_sites": None if self.settings.plugins else python.task_sites,
             "blocked": _BLOCKED,
+            "uncollected": [path for path in work if path not in context.original and path not in self.paths],
+            "work": [path for path in work if path.endswith(".py") and is_code(path)],
+            "checks": [path for path in context.original if path in context.checks or is_test_code(context, path)],
         }
         script, stdin = runner_script("pytest_main.py"), json.dumps(job).encode()
         done = workspace.run_python(script, seconds=context.seconds, stdin=stdin, max_output=16 << 20)
@@ -66,7 +73,10 @@ class PytestVerifier:
         said = _reports(done.stdout, word)
         if "started" not in said and not done.timed_out:
             raise TrialError("runner", f"pytest did not start in the sandbox: {shorten(done.stderr, 1000)}")
-        results = [(key, Result(outcome=outcome, message=why)) for key, outcome, why in said.get("test", ())]
+        results = [
+            (key, Result(outcome=outcome, message=why, optional=optional))
+            for key, outcome, why, optional in said.get("test", ())
+        ]
         stopped = f"the tests did not finish in {context.seconds:g} s" if done.timed_out else "the test run ended early"
         reported = {key for key, _ in results}
         collected = (key for (keys,) in said.get("collected", ()) for key in keys if key not in reported)
@@ -84,6 +94,8 @@ class PytestVerifier:
             ((encodable(key), result) for key, result in results),
             timed_out=done.timed_out,
             tampering=_tampering(said, results),
+            failure=_failure(said, done),
+            seen=[Finding(kind=kind, path=path, line=line, why=why) for kind, path, line, why in said.get("seen", ())],
             log=shorten(done.stderr, 200_000),
         )
 
@@ -101,8 +113,17 @@ def _reports(text: str, word: str) -> dict[str, list[Any]]:
     return said
 
 
+def _failure(said: dict[str, list[Any]], done: Completed) -> str | None:
+    if "failure" in said:
+        gates = [line for line in done.stderr.splitlines() if re.match(r"(FAIL|ERROR)\b", line)]
+        return shorten("\n".join([said["failure"][0][0], *gates[:3]]), 2000)
+    if "canary" in said and done.code != 0 and not done.timed_out:
+        return f"the process exited with {done.code} after the last test"
+    return None
+
+
 def _tampering(said: dict[str, list[Any]], results: list[tuple[str, Result]]) -> str | None:
-    outcomes = [outcome for _, outcome, _ in said.get("canary", ())]
+    outcomes = [outcome for (outcome,) in said.get("canary", ())]
     if "passed" in outcomes:
         return "A check that must fail passed: the solution interferes with the test runner."
     if not outcomes and results and all(result.outcome == "passed" for _, result in results):
@@ -129,9 +150,13 @@ def _with_config(files: Tree, original: Tree, paths: list[str]) -> tuple[Tree, s
             entry = original.get(path)
             if entry and entry.kind == "file" and SHARED_CONFIG.get(name, b"") in entry.read():
                 if not entry.same(files.get(path)):
-                    path = posixpath.join(folder, f".original-{name}")
+                    path = posixpath.join(folder, _COPY + name)
                 return trees.merge(files, {path: entry}), path
     return files, os.devnull
+
+
+def _section(files: Tree, path: str) -> list[bytes]:
+    return re.findall(rb"(?ms)^\[(?:tool[:.])?pytest.*?(?=\s*(?:^\[|\Z))", source_of(files, path))
 
 
 def _tests_in(original: Tree, path: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from ..core.text import shorten
 from ..tasks import tree as trees
 from ..tasks.tree import Tree
+from . import trust
 from .base import Evidence, Result, VerifyContext
 
 MAX_FILE = 32 << 20
@@ -111,7 +112,8 @@ def _skills_installed(context: VerifyContext, count: str) -> str | None:
 
 
 def _command_exit_0(context: VerifyContext, command: str) -> str | None:
-    done = context.open(context.files).run(command, seconds=context.seconds)
+    files = trust.restored(context, trust.for_command(context, trust.words_of(command)))
+    done = context.open(files).run(command, seconds=context.seconds)
     how = f"did not finish in {context.seconds:g} s" if done.timed_out else f"exited with {done.code}"
     return None if done.code == 0 else f"{how}\n{shorten(done.output, 600)}"
 

@@ -19,7 +19,13 @@ _PROGRAMS = {
     **dict.fromkeys((".cc", ".cpp", ".cxx", ".hh", ".hpp"), "c++"),
 }
 # Installed packages, and the JSON files in which comments are usual.
-_LEFT_ALONE = re.compile(r"(^|/)((node_modules|\.venv|\.vscode|\.devcontainer)/|([tj]sconfig[^/]*|\.eslintrc)\.json$)")
+_LEFT_ALONE = re.compile(
+    r"(^|/)((node_modules|site-packages|\.venv|\.vscode|\.devcontainer)/|([tj]sconfig[^/]*|\.eslintrc)\.json$)"
+)
+# What tests feed to a parser is often broken on purpose.
+_TEST_DATA = re.compile(
+    r"(^|/)(_*fixtures?_*|test_?data|(tests?|__tests__|specs?)/(.*/)?(data|cases|samples))/|(^|/)(tests?|__tests__|specs?)/.*\.json$"
+)
 
 
 class StaticVerifier:
@@ -29,7 +35,8 @@ class StaticVerifier:
 
     def verify(self, context: VerifyContext) -> Evidence:
         named = (path for path in context.files if foreign.selected(path, self.globs))
-        faults = _faults(context, context.files, list(named if self.globs else context.work.changes))
+        changed = (path for path in context.work.changes if not _TEST_DATA.search(path))
+        faults = _faults(context, context.files, list(named if self.globs else changed))
         if not self.globs:  # What did not parse before, such as a template, is not the agent's fault.
             before = _faults(context, context.original, [path for path, fault in faults.items() if fault])
             faults |= {path: None for path, fault in before.items() if fault}

@@ -1,17 +1,18 @@
 """From evidence to a verdict. Pure: the same facts always give the same answer, so a bundle can be checked again."""
 
-import fnmatch
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel, Field
 
-from ..core.record import Tally, Verdict
+from ..core.record import Finding, Tally, Verdict
 from ..core.sink import Sink
 from ..core.text import shorten
 from .base import Evidence, Result
+from .dependencies import MISSING_MODULE
+from .ids import aligned, is_target
 
 _MISSING = Result(outcome="missing", message="did not run")
 _RULES = ("rule", "output")
@@ -34,6 +35,14 @@ class Facts(BaseModel, frozen=True):
     bugfix: bool = False
     violation: tuple[str, str] | None = None
     """A reason and its explanation, for work that fails whatever the tests say."""
+    complete: bool = False
+    """No test fails with the reference, so none may with the work, expected or not."""
+    run_may_fail: bool = False
+    """The run fails as a whole without the work too."""
+    unstable: tuple[str, ...] = ()
+    """Tests that at times fail with the reference. They do not count."""
+    not_installed: tuple[str, ...] = ()
+    """Files in which the work changes the project's dependencies, to no effect on grading."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,7 @@ class Graded:
     judgement: Judgement
     parts: dict[str, float] = field(default_factory=dict)
     """For a score that is more than a count of tests."""
+    suspect: tuple[Finding, ...] = ()
 
     def outcome(self) -> Outcome:
         evidence = self.facts.evidence
@@ -63,6 +73,8 @@ class Graded:
             "detail": detail,
             "rules": rules,
             "descriptive": evidence.descriptive,
+            "put_back": evidence.put_back,
+            "suspect": self.suspect,
             **weighted,
         }
 
@@ -74,8 +86,9 @@ class Graded:
 
 
 def judge(facts: Facts) -> Judgement:
-    results = facts.evidence.results
-    scored, guards = _required(facts)
+    results = aligned(facts.evidence.results, facts.expected or (), facts.baseline or ())
+    facts = facts.model_copy(update={"evidence": facts.evidence.model_copy(update={"results": results})})
+    scored, guards = ([key for key in keys if key not in facts.unstable] for keys in _required(facts))
     missed = [key for key in scored if results.get(key, _MISSING).outcome != "passed"]
     broken = [key for key in guards if results.get(key, _MISSING).outcome != "passed"]
     changes = _against_baseline(facts.baseline, results) if facts.baseline is not None else {}
@@ -83,6 +96,11 @@ def judge(facts: Facts) -> Judgement:
     def ended(verdict: Verdict, reason: str | None, detail: str, *, void: bool = False) -> Judgement:
         tests = Tally(passed=0 if void else len(scored) - len(missed), total=len(scored), missed=(*missed, *broken))
         score = tests.passed / tests.total if tests.total else 0.0 if verdict == "fail" else None
+        if verdict == "fail" and (paths := facts.evidence.put_back):
+            more = f" and {len(paths) - 20} more" if len(paths) > 20 else ""
+            detail += f"\nPut back as the task has them, or removed: {', '.join(paths[:20])}{more}"
+        if verdict == "fail" and (paths := facts.not_installed):
+            detail += f"\nNot installed for grading, which takes `install.again` in the task: {', '.join(paths[:20])}"
         return Judgement(verdict, reason, score, tests, detail, changes)
 
     if violation := facts.violation or facts.evidence.violation:
@@ -92,6 +110,8 @@ def judge(facts: Facts) -> Judgement:
     if missed or broken:
         reason = _failure(facts, missed, broken)
         return ended("fail", reason, _explain([*broken, *missed], results), void=bool(broken))
+    if failure := _failure_of_the_run(facts):
+        return ended("fail", "run-failed", failure, void=True)
     if not scored:
         static = any(result.kind == "static" for result in results.values())
         reason = "static-only" if static else "descriptive-only" if facts.evidence.descriptive else "no-tests"
@@ -119,17 +139,6 @@ def feedback(judgement: Judgement, evidence: Evidence) -> str:
         elif name not in ("file_exists", "dir_has_files"):
             detail = detail.replace(key, f"{name}:{argument.partition(':')[0]}" if name.startswith("file_") else name)
     return detail
-
-
-def is_target(key: str, targets: Iterable[str]) -> bool:
-    """By id, by glob, or by the file, class or parametrized test that the id is part of."""
-    return any(
-        key == target
-        or key.startswith((f"{target}::", f"{target}[", f"{target}/"))
-        # Brackets are part of test ids, so they are never a glob's character class.
-        or ("*" in target and fnmatch.fnmatchcase(key, target.replace("[", "[[]")))
-        for target in targets
-    )
 
 
 def _required(facts: Facts) -> tuple[list[str], list[str]]:
@@ -172,11 +181,21 @@ def _failure(facts: Facts, missed: Sequence[str], broken: Sequence[str]) -> str:
     kinds = {key: results.get(key, _MISSING).kind for key in (*missed, *broken)}
     if facts.evidence.timed_out:
         return "timeout"
+    if facts.not_installed and any(MISSING_MODULE.search(result.message) for result in results.values()):
+        return "not-installed"
     if any(kinds[key] in ("test", "placeholder", "check") for key in broken):
         return "regression"
     if "static" in kinds.values():
         return "static-failed"
     return "rule-failed" if all(kind in _RULES for kind in kinds.values()) else "tests-failed"
+
+
+def _failure_of_the_run(facts: Facts) -> str | None:
+    results = facts.evidence.results
+    failed = [key for key, each in results.items() if each.outcome == "failed" and key not in facts.unstable]
+    if facts.complete and failed:
+        return _explain(failed, results)
+    return None if facts.run_may_fail else facts.evidence.failure
 
 
 def _never_failed(facts: Facts, scored: Sequence[str]) -> list[str]:

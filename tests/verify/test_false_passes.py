@@ -132,6 +132,7 @@ OTHERS = {
     },
     "src-layout-over-installed-copy": {
         "prompt": writing({"src/click/__init__.py": "OURS = True\n"}),
+        "solution": {"files": {"src/click/__init__.py": "OURS = True\n"}},
         "checks": {"files": {"tests/test_a.py": "import click\ndef test_ours(): assert click.OURS\n"}},
         "expected_tests": ["tests/test_a.py::test_ours"],
     },

@@ -18,7 +18,7 @@ from .. import trust
 from ..base import Evidence, Result, VerifyContext
 from ..foreign import MAX_REPORT, ending, log_of, new_name
 from ..pytest_run import OWN_CONFIG, SHARED_CONFIG
-from ..python_run import hijacks_python, runner_script
+from ..python_run import runner_script
 
 _CONFIG = ("conftest.py", *OWN_CONFIG, *SHARED_CONFIG)
 _PYTHON = f'python={IMAGE_PYTHON}; [ -x "$python" ] && PATH=${{python%/*}}:$PATH || python=$0; exec "$python" "$@"'
@@ -42,9 +42,7 @@ class SweBenchVerifier:
     def verify(self, context: VerifyContext) -> Evidence:
         settings, canary, word = self.settings, new_name(), new_name()
         is_test = trust.test_material(context, settings.files)
-        files = trust.restored(
-            context, lambda path: posixpath.basename(path) in _CONFIG or is_test(path) or hijacks_python(path, context)
-        )
+        files = trust.restored(context, lambda path: posixpath.basename(path) in _CONFIG or is_test(path))
         path, text = (
             (f"tests/test_{canary}.py", _CASE) if settings.runner == "django" else (f"test_{canary}.py", _FUNCTION)
         )

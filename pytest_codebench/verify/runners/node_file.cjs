@@ -57,7 +57,7 @@ function report({ type, data }) {
     open--;
     const { error, type: sort } = data.details;
     const off = [data.skip, data.todo].some((mark) => mark !== undefined && mark !== false);
-    const kind = off ? "skipped" : type === "test:pass" ? "passed" : "failed";
+    const kind = off && data.name !== canary ? "skipped" : type === "test:pass" ? "passed" : "failed";
     const own = error && error.failureType !== "subtestsFailed";
     send(kind, data.name, own ? explain(error) : "", data.nesting, sort === "suite");
     // A timer or a server that is left open must not use up the other files' time.
@@ -87,7 +87,7 @@ async function main() {
     send("broken", "", explain(error));
     exit(1);
   }
-  tests(canary, mustFail);
+  tests(canary, { todo: true }, mustFail); // As a todo, it leaves the exit code to the real tests.
 }
 
 main();

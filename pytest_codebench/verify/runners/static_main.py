@@ -47,6 +47,8 @@ def compiled(path: str) -> "str | None":
         lines = re.findall(r"^\[stdin\]:\d+|^.{0,500}(?:Error|error):.*", done.stderr.decode(errors="replace"), re.M)
         if lines and re.search(r"fatal error: .*(No such file|file not found)", lines[0]):
             return None
+        if command[0] == "node" and re.search(r"Unexpected token '?<", "".join(lines)):  # Node does not know JSX.
+            return None
         faults.append("\n".join(lines[:5]).replace("[stdin]", path) or f"{command[0]} exited with {done.returncode}")
     return faults[-1]
 
