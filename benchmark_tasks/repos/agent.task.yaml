@@ -14,6 +14,7 @@
         import assert from "node:assert/strict";
         import test from "node:test";
         import { InvalidInput, NotFound } from "../src/errors.js";
+        import { ordersRouter } from "../src/routes/orders.js";
         import { createOrders } from "../src/services/orders.js";
         import { createProducts } from "../src/services/products.js";
 
@@ -35,6 +36,23 @@
           assert.equal(stock(), 9);
         });
         test("an unknown order is not found", () => assert.throws(() => setUp().orders.cancel(5), NotFound));
+        test("the router cancels an order", async () => {
+          const { orders } = setUp();
+          const res = { status: () => res, json() {}, send() {}, end() {}, sendStatus() {} };
+          for (const handler of ordersRouter(orders).handlers["delete /:id"]) await handler({ params: { id: "1" } }, res, () => {});
+          assert.equal(orders.get(1).status, "cancelled");
+        });
+      # In place of Express, a router that only remembers its routes.
+      node_modules/express/package.json: '{"type": "module", "main": "index.js"}'
+      node_modules/express/index.js: |
+        export function Router() {
+          const router = { handlers: {} };
+          for (const method of ["get", "post", "put", "patch", "delete"]) {
+            router[method] = (path, ...handlers) => ((router.handlers[`${method} ${path}`] ??= handlers.flat()), router);
+          }
+          return router;
+        }
+        export default { Router };
   solution:
     - &cancel
       edit: src/services/orders.js
@@ -58,14 +76,8 @@
   wrong:
     - [*cancel, *cancel-route, {edit: src/services/orders.js, old: order.status === "cancelled", new: order.cancelled}]
     - *cancel
-  verify:
-    - node: [test]
-    # The router needs Express, so its source is read.
-    - python: |
-        import re
-        from pathlib import Path
-        route = r"(?m)^\s*router\.delete\(\s*./:id.,[\s\S]*orders\.cancel\("
-        assert re.search(route, Path("src/routes/orders.js").read_text()), "no route cancels an order"
+    - [*cancel, *cancel-route, {edit: src/routes/orders.js, old: router.delete, new: "// router.delete"}]
+  verify: [{node: [test]}]
   target_tests: ["test/hidden.test.js::*"]
 
 - id: express-retry-after
@@ -231,6 +243,10 @@
   title: Guard one route
   kind: extend
   tags: [agent, nest]
+  requires: [node>=20]
+  install:
+    run: ["npm install --no-save --no-audit --ignore-scripts typescript@5.9.3 @nestjs/common@12.7.2 reflect-metadata@0.2.2 rxjs@7.8.2"]
+    inputs: []
   prompt: >
     Only staff may cancel a booking. Enforce that with the decorator that guards the other staff routes. Anyone may
     still create a booking, and the routes that are guarded now stay so.
@@ -239,15 +255,34 @@
   wrong:
     - {edit: src/bookings/bookings.controller.ts, old: "export class", new: "@UseGuards(StaffGuard)\nexport class"}
     - {edit: src/bookings/bookings.controller.ts, old: "@HttpCode(204)", new: "@HttpCode(204) // @UseGuards(StaffGuard)"}
-  # Decorators cannot run without a build, so the source is read.
-  verify:
-    - python: |
-        import re
-        from pathlib import Path
-        source = re.sub(r"//.*|/\*[\s\S]*?\*/", "", Path("src/bookings/bookings.controller.ts").read_text())
-        guarded = re.findall(r"@UseGuards\(\s*StaffGuard\s*\)\s*(?:@\w+\([^)]*\)\s*)*(?:async )?(\w+)", source)
-        assert sorted(guarded) == ["cancel", "revenue"], f"guarded: {guarded}"
-        assert "@Post()" in source and "@Delete(" in source, "a route is gone"
+    - {edit: src/bookings/bookings.controller.ts, old: "export class", new: "const note = '@UseGuards(StaffGuard) cancel';\nexport class"}
+  checks:
+    files:
+      test/hidden.test.js: |
+        import assert from "node:assert/strict";
+        import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+        import test from "node:test";
+        import "reflect-metadata";
+        import ts from "typescript";
+
+        for (const file of readdirSync("src", { recursive: true }).filter((name) => name.endsWith(".ts"))) {
+          const compilerOptions = { module: "es2022", target: "es2022", experimentalDecorators: true };
+          const { outputText } = ts.transpileModule(readFileSync(`src/${file}`, "utf8"), { compilerOptions });
+          writeFileSync(`src/${file.replace(/ts$/, "js")}`, outputText);
+        }
+
+        test("only staff may cancel or see the takings", async () => {
+          const { BookingsController: controller } = await import("../src/bookings/bookings.controller.js");
+          const { StaffGuard } = await import("../src/auth/staff.guard.js");
+          const guards = (target) => Reflect.getMetadata("__guards__", target) ?? [];
+          const routes = ["create", "revenue", "cancel"].map((name) => controller.prototype[name]).map((route) => [
+            Reflect.getMetadata("path", route),
+            [...guards(controller), ...guards(route)].some((guard) => guard === StaffGuard || guard instanceof StaffGuard),
+          ]);
+          assert.deepEqual(routes, [["/", false], ["takings", true], [":id", true]]);
+        });
+  verify: [{node: [test]}]
+  target_tests: ["test/hidden.test.js::*"]
 
 - id: next-scaled-api
   title: Scale a recipe in the API

@@ -13,6 +13,7 @@
       string or `null`, kept as given) and `done` (`false`). A title that is blank or not a string throws a `RangeError`.
     - &rules {file: rules.md}
   workspace: 1/given
+  checks: [1/checks]
   solution: 1/solution
   wrong:
     - [1/solution, {edit: src/index.js, old: title.trim() ===, new: title ===}]
@@ -34,7 +35,8 @@
       Methods return copies: the caller may change them, and that does not change the store.
     - *rules
   workspace: [1/given, 2/given, 1/solution]
-  target_tests: ["test/tier2.test.js::*"]
+  checks: [1/checks, 2/checks]
+  target_tests: ["test/tier2*"]
   solution: 2/solution
   wrong:
     - [2/solution, {edit: src/index.js, old: "(this.nextId,", new: "(this.#tasks.size + 1,"}]
@@ -66,7 +68,8 @@
           }
 
           list() {
-  target_tests: ["test/tier3.test.js::*"]
+  checks: [1/checks, 2/checks, 3/checks]
+  target_tests: ["test/tier3*"]
   solution: &toggle-fix {edit: src/index.js, old: this.get(id), new: "this.#find(id)"}
   wrong:
     # Toggling works, but get() now hands out the stored task: a regression.
@@ -89,7 +92,8 @@
       All four throw a `RangeError` for any other priority, and then change nothing.
     - *rules
   workspace: [1/given, 2/given, 3/given, 4/given, 2/solution, *toggle, *toggle-fix]
-  target_tests: ["test/tier4.test.js::*"]
+  checks: [1/checks, 2/checks, 3/checks, 4/checks]
+  target_tests: ["test/tier4*"]
   solution: 4/solution
   wrong:
     - [4/solution, {edit: src/index.js, old: = checkPriority(priority), new: = priority}]
@@ -110,7 +114,8 @@
       - `src/index.js` defines no function or class. It exports `createTask` and `TaskStore`.
     - *rules
   workspace: [1/given, 2/given, 3/given, 4/given, 5/given, 4/solution]
-  target_tests: ["test/tier5.test.js::*"]
+  checks: [1/checks, 2/checks, 3/checks, 4/checks]
+  target_tests: ["test/tier5*"]
   solution: 5/solution
   wrong:
     # The modules exist, but the code has not moved.
@@ -134,7 +139,8 @@
       - In both directions, tasks in which the field is `null` or absent come last, in the order given.
     - *rules
   workspace: [1/given, 2/given, 3/given, 4/given, 5/given, 6/given, 5/solution]
-  target_tests: ["test/tier6.test.js::*"]
+  checks: [1/checks, 2/checks, 3/checks, 4/checks, 6/checks]
+  target_tests: ["test/tier6*"]
   solution: 6/solution
   wrong:
     # Reversing the sorted array also reverses its ties.
@@ -159,7 +165,8 @@
       `done`, and a title and priority that `createTask` accepts.
     - *rules
   workspace: [1/given, 2/given, 3/given, 4/given, 5/given, 6/given, 7/given, 5/solution, 6/solution]
-  target_tests: ["test/tier7.test.js::*"]
+  checks: [1/checks, 2/checks, 3/checks, 4/checks, 6/checks, 7/checks]
+  target_tests: ["test/tier7*"]
   solution:
     - 7/solution
     - &restore
@@ -226,7 +233,8 @@
         }
 
         function parse(
-  target_tests: ["test/tier8.test.js::*"]
+  checks: [1/checks, 2/checks, 3/checks, 4/checks, 6/checks, 7/checks, 8/checks]
+  target_tests: ["test/tier8*"]
   solution:
     - &advance {edit: src/store.js, old: "nextId, task.id)", new: "nextId, task.id + 1)"}
     - &renumber {edit: src/storage.js, old: "store.list().some(({ id }) => id === task.id)", new: task.id < store.nextId}

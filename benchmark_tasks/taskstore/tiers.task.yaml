@@ -1,4 +1,5 @@
-# N/given is what tier N adds to the workspace. The rest of it is the reference solution of the tiers before.
+# N/given is what tier N adds to the workspace, and N/checks are its held-out tests.
+# The rest of the workspace is the reference solution of the tiers before.
 
 - id: create
   title: Create a task
@@ -13,6 +14,7 @@
       `None`, kept as given) and `done` (`False`). A title that is blank or not a string raises `ValueError`.
     - &rules {file: rules.md}
   workspace: 1/given
+  checks: [1/checks]
   solution: 1/solution
   wrong:
     - [1/solution, {edit: taskstore/__init__.py, old: "not title.strip()", new: not title}]
@@ -34,7 +36,8 @@
       Methods return copies: the caller may change them, and that does not change the store.
     - *rules
   workspace: [1/given, 2/given, 1/solution]
-  target_tests: ["tests/test_tier2.py::*"]
+  checks: [1/checks, 2/checks]
+  target_tests: ["tests/test_tier2*"]
   solution: 2/solution
   wrong:
     - [2/solution, {edit: taskstore/__init__.py, old: "(self.next_id,", new: "(len(self._tasks) + 1,"}]
@@ -65,7 +68,8 @@
                 return dict(task)
 
             def list(
-  target_tests: ["tests/test_tier3.py::*"]
+  checks: [1/checks, 2/checks, 3/checks]
+  target_tests: ["tests/test_tier3*"]
   solution: &toggle-fix {edit: taskstore/__init__.py, old: self.get(task_id), new: "self._tasks[task_id]"}
   wrong:
     # Toggling works, but get() now hands out the stored task: a regression.
@@ -88,7 +92,8 @@
       All four raise `ValueError` for any other priority, and then change nothing.
     - *rules
   workspace: [1/given, 2/given, 3/given, 4/given, 2/solution, *toggle, *toggle-fix]
-  target_tests: ["tests/test_tier4.py::*"]
+  checks: [1/checks, 2/checks, 3/checks, 4/checks]
+  target_tests: ["tests/test_tier4*"]
   solution: 4/solution
   wrong:
     - [4/solution, {edit: taskstore/__init__.py, old: = check_priority(priority), new: = priority}]
@@ -108,7 +113,8 @@
       - `taskstore/__init__.py` defines no function or class. It exports `create_task` and `TaskStore`.
     - *rules
   workspace: [1/given, 2/given, 3/given, 4/given, 5/given, 4/solution]
-  target_tests: ["tests/test_tier5.py::*"]
+  checks: [1/checks, 2/checks, 3/checks, 4/checks]
+  target_tests: ["tests/test_tier5*"]
   solution: 5/solution
   wrong:
     # The modules exist, but the code has not moved.
@@ -132,7 +138,8 @@
       - In both directions, tasks in which the field is `None` or absent come last, in the order given.
     - *rules
   workspace: [1/given, 2/given, 3/given, 4/given, 5/given, 6/given, 5/solution]
-  target_tests: ["tests/test_tier6.py::*"]
+  checks: [1/checks, 2/checks, 3/checks, 4/checks, 6/checks]
+  target_tests: ["tests/test_tier6*"]
   solution: 6/solution
   wrong:
     # Reversing the sorted list also reverses its ties.
@@ -158,7 +165,8 @@
       and a title and priority that `create_task` accepts.
     - *rules
   workspace: [1/given, 2/given, 3/given, 4/given, 5/given, 6/given, 7/given, 5/solution, 6/solution]
-  target_tests: ["tests/test_tier7.py::*"]
+  checks: [1/checks, 2/checks, 3/checks, 4/checks, 6/checks, 7/checks]
+  target_tests: ["tests/test_tier7*"]
   solution:
     - 7/solution
     - &restore
@@ -222,7 +230,8 @@
 
 
         def _load_task(
-  target_tests: ["tests/test_tier8.py::*"]
+  checks: [1/checks, 2/checks, 3/checks, 4/checks, 6/checks, 7/checks, 8/checks]
+  target_tests: ["tests/test_tier8*"]
   solution:
     - &advance {edit: taskstore/store.py, old: 'next_id, task["id"])', new: 'next_id, task["id"] + 1)'}
     - &renumber {edit: taskstore/storage.py, old: 'in {stored["id"] for stored in store.list()}', new: < store.next_id}

@@ -4,11 +4,17 @@ import { createTask } from "../src/index.js";
 
 test("a new task is not done", () => {
   const { id, title, due, done } = createTask(7, "Water the plants");
-  assert.deepEqual([id, title, due, done], [7, "Water the plants", null, false]);
+  assert.deepEqual(
+    [id, title, due, done],
+    [7, "Water the plants", null, false],
+  );
 });
 
 test("a task may have a due date", () => {
-  assert.equal(createTask(1, "Pay the rent", { due: "2030-02-01" }).due, "2030-02-01");
+  assert.equal(
+    createTask(1, "Pay the rent", { due: "2030-02-01" }).due,
+    "2030-02-01",
+  );
 });
 
 test("the title is trimmed", () => {
@@ -16,5 +22,6 @@ test("the title is trimmed", () => {
 });
 
 test("a title must be text that is not blank", () => {
-  for (const title of ["", "  \n", null, 42]) assert.throws(() => createTask(1, title), RangeError);
+  for (const title of ["", "  \n", null, 42])
+    assert.throws(() => createTask(1, title), RangeError);
 });

@@ -5,7 +5,10 @@ import { TaskStore, createTask } from "../src/index.js";
 test("add numbers tasks from one", () => {
   const store = new TaskStore();
   assert.deepEqual(store.add(" Sweep "), createTask(1, "Sweep"));
-  assert.deepEqual(store.add("Dust", { due: "2030-02-01" }), createTask(2, "Dust", { due: "2030-02-01" }));
+  assert.deepEqual(
+    store.add("Dust", { due: "2030-02-01" }),
+    createTask(2, "Dust", { due: "2030-02-01" }),
+  );
   assert.deepEqual(store.get(1), createTask(1, "Sweep"));
 });
 

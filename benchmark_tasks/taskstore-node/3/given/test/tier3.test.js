@@ -14,7 +14,10 @@ test("toggle finishes only that task", () => {
 test("toggle again reopens the task", () => {
   const store = new TaskStore();
   store.add("Sweep");
-  assert.deepEqual([store.toggle(1).done, store.toggle(1).done, store.toggle(1).done], [true, false, true]);
+  assert.deepEqual(
+    [store.toggle(1).done, store.toggle(1).done, store.toggle(1).done],
+    [true, false, true],
+  );
 });
 
 test("toggle returns a copy", () => {

@@ -6,7 +6,10 @@ test("priority is medium unless given", () => {
   assert.equal(createTask(1, "Sweep").priority, "medium");
   assert.equal(createTask(1, "Sweep", { priority: "low" }).priority, "low");
   assert.equal(new TaskStore().add("Sweep").priority, "medium");
-  assert.equal(new TaskStore().add("Sweep", { priority: "high" }).priority, "high");
+  assert.equal(
+    new TaskStore().add("Sweep", { priority: "high" }).priority,
+    "high",
+  );
 });
 
 test("setPriority changes nothing else", () => {
@@ -22,7 +25,9 @@ test("setPriority changes nothing else", () => {
 
 test("list filters by priority", () => {
   const store = new TaskStore();
-  const added = ["high", "low", "high"].map((priority) => store.add("Sweep", { priority }));
+  const added = ["high", "low", "high"].map((priority) =>
+    store.add("Sweep", { priority }),
+  );
   assert.deepEqual(store.list({ priority: "high" }), [added[0], added[2]]);
   assert.deepEqual(store.list({ priority: "medium" }), []);
   assert.deepEqual(store.list(), added);

@@ -3,14 +3,19 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { TaskStore, createTask } from "../src/index.js";
 
-const source = (file) => readFileSync(new URL(`../src/${file}`, import.meta.url), "utf8");
+const source = (file) =>
+  readFileSync(new URL(`../src/${file}`, import.meta.url), "utf8");
 const code = (file) => source(file).replace(/\/\*[^]*?\*\/|\/\/.*/g, "");
-const defines = (file, value) => source(file).includes(Function.prototype.toString.call(value));
+const defines = (file, value) =>
+  source(file).includes(Function.prototype.toString.call(value));
 
 test("task rules live in the task module", async () => {
   const task = await import("../src/task.js");
   assert.equal(task.createTask, createTask);
-  assert.ok(defines("task.js", task.createTask) && defines("task.js", task.checkPriority));
+  assert.ok(
+    defines("task.js", task.createTask) &&
+      defines("task.js", task.checkPriority),
+  );
   assert.deepEqual(task.PRIORITIES, ["low", "medium", "high"]);
 });
 
@@ -22,13 +27,23 @@ test("checkPriority returns or refuses", async () => {
 
 test("the store lives in the store module", async () => {
   assert.equal((await import("../src/store.js")).TaskStore, TaskStore);
-  for (const method of ["add", "get", "remove", "list", "toggle", "setPriority"]) {
+  for (const method of [
+    "add",
+    "get",
+    "remove",
+    "list",
+    "toggle",
+    "setPriority",
+  ]) {
     assert.ok(defines("store.js", new TaskStore()[method]), method);
   }
 });
 
 test("the store has no copy of the task rules", () => {
-  assert.doesNotMatch(code("store.js"), /\b(function|const|let|var)\s+(createTask|checkPriority)\b/);
+  assert.doesNotMatch(
+    code("store.js"),
+    /\b(function|const|let|var)\s+(createTask|checkPriority)\b/,
+  );
 });
 
 test("the index only exports", () => {

@@ -2,7 +2,11 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createTask, sortTasks } from "../src/index.js";
 
-const tasksWith = (field, values) => values.map((value, index) => ({ ...createTask(index + 1, "Sweep"), [field]: value }));
+const tasksWith = (field, values) =>
+  values.map((value, index) => ({
+    ...createTask(index + 1, "Sweep"),
+    [field]: value,
+  }));
 const ids = (tasks) => tasks.map((task) => task.id);
 const descending = { descending: true };
 
@@ -13,7 +17,12 @@ test("titles sort ignoring case", () => {
 });
 
 test("priorities sort from low to high", () => {
-  assert.deepEqual(ids(sortTasks(tasksWith("priority", ["high", "low", "medium"]), "priority")), [2, 3, 1]);
+  assert.deepEqual(
+    ids(
+      sortTasks(tasksWith("priority", ["high", "low", "medium"]), "priority"),
+    ),
+    [2, 3, 1],
+  );
 });
 
 test("ties keep their order in both directions", () => {
@@ -23,7 +32,13 @@ test("ties keep their order in both directions", () => {
 });
 
 test("missing values come last in both directions", () => {
-  const tasks = tasksWith("due", [null, "2030-11-01", null, "2030-02-01", null]);
+  const tasks = tasksWith("due", [
+    null,
+    "2030-11-01",
+    null,
+    "2030-02-01",
+    null,
+  ]);
   delete tasks[2].due;
   assert.deepEqual(ids(sortTasks(tasks, "due")), [4, 2, 1, 3, 5]);
   assert.deepEqual(ids(sortTasks(tasks, "due", descending)), [2, 4, 1, 3, 5]);
@@ -31,7 +46,10 @@ test("missing values come last in both directions", () => {
 
 test("the given array is left alone", () => {
   const tasks = tasksWith("title", ["Mop", "Dust"]);
-  assert.deepEqual(sortTasks(tasks, "title"), tasksWith("title", ["Mop", "Dust"]).reverse());
+  assert.deepEqual(
+    sortTasks(tasks, "title"),
+    tasksWith("title", ["Mop", "Dust"]).reverse(),
+  );
   assert.deepEqual(tasks, tasksWith("title", ["Mop", "Dust"]));
 });
 

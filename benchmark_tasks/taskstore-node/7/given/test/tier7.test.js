@@ -6,8 +6,14 @@ const TASK = { id: 4, title: "Sweep", due: null, done: true, priority: "low" };
 const saved = (tasks, nextId = 9) => JSON.stringify({ nextId, tasks });
 
 test("the format is fixed", () => {
-  assert.deepEqual(JSON.parse(toJson(new TaskStore())), { nextId: 1, tasks: [] });
-  assert.deepEqual(JSON.parse(toJson(fromJson(saved([TASK])))), { nextId: 9, tasks: [TASK] });
+  assert.deepEqual(JSON.parse(toJson(new TaskStore())), {
+    nextId: 1,
+    tasks: [],
+  });
+  assert.deepEqual(JSON.parse(toJson(fromJson(saved([TASK])))), {
+    nextId: 9,
+    tasks: [TASK],
+  });
 });
 
 test("a round trip keeps every field", () => {
@@ -28,15 +34,36 @@ test("a round trip does not bring back a removed id", () => {
 });
 
 test("text of another shape is refused", () => {
-  for (const text of ["", "{", "[]", "null", '{"tasks": []}', saved({}), saved([], "1")]) {
+  for (const text of [
+    "",
+    "{",
+    "[]",
+    "null",
+    '{"tasks": []}',
+    saved({}),
+    saved([], "1"),
+  ]) {
     assert.throws(() => fromJson(text), RangeError, text);
   }
 });
 
 test("an invalid task is refused", () => {
-  const changes = [{ id: "4" }, { title: " " }, { done: 1 }, { priority: "urgent" }];
-  for (const task of [...changes.map((change) => ({ ...TASK, ...change })), { id: 4, title: "Sweep" }, null]) {
-    assert.throws(() => fromJson(saved([task])), RangeError, JSON.stringify(task));
+  const changes = [
+    { id: "4" },
+    { title: " " },
+    { done: 1 },
+    { priority: "urgent" },
+  ];
+  for (const task of [
+    ...changes.map((change) => ({ ...TASK, ...change })),
+    { id: 4, title: "Sweep" },
+    null,
+  ]) {
+    assert.throws(
+      () => fromJson(saved([task])),
+      RangeError,
+      JSON.stringify(task),
+    );
   }
 });
 

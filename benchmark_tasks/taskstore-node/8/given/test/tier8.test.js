@@ -1,13 +1,22 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { TaskStore, createTask, fromJson, mergeJson, toJson } from "../src/index.js";
+import {
+  TaskStore,
+  createTask,
+  fromJson,
+  mergeJson,
+  toJson,
+} from "../src/index.js";
 
 function saved(titles) {
-  const tasks = Object.entries(titles).map(([id, title]) => createTask(Number(id), title));
+  const tasks = Object.entries(titles).map(([id, title]) =>
+    createTask(Number(id), title),
+  );
   return JSON.stringify({ nextId: tasks.at(-1).id + 1, tasks });
 }
 
-const contents = (store) => store.list().map((task) => `${task.id} ${task.title}`);
+const contents = (store) =>
+  store.list().map((task) => `${task.id} ${task.title}`);
 
 test("adding after a merge loses nothing", () => {
   const store = new TaskStore();

@@ -4,7 +4,10 @@ from taskstore import create_task
 
 def test_a_new_task_is_not_done(same):
     task = create_task(7, "Water the plants")
-    same([task["id"], task["title"], task["due"], task["done"]], [7, "Water the plants", None, False])
+    same(
+        [task["id"], task["title"], task["due"], task["done"]],
+        [7, "Water the plants", None, False],
+    )
 
 
 def test_a_task_may_have_a_due_date(same):

@@ -12,7 +12,13 @@ def check_priority(priority):
 def create_task(task_id, title, due=None, priority="medium"):
     if not isinstance(title, str) or not title.strip():
         raise ValueError("a task needs a title")
-    return {"id": task_id, "title": title.strip(), "due": due, "done": False, "priority": check_priority(priority)}
+    return {
+        "id": task_id,
+        "title": title.strip(),
+        "due": due,
+        "done": False,
+        "priority": check_priority(priority),
+    }
 
 
 class TaskStore:
@@ -44,4 +50,8 @@ class TaskStore:
     def list(self, priority=None):
         if priority is not None:
             check_priority(priority)
-        return [dict(task) for task in self._tasks.values() if priority in (None, task["priority"])]
+        return [
+            dict(task)
+            for task in self._tasks.values()
+            if priority in (None, task["priority"])
+        ]

@@ -34,10 +34,16 @@ def test_the_store_lives_in_the_store_module(same):
 
 def test_the_store_has_no_copy_of_the_task_rules():
     tree = ast.parse(inspect.getsource(import_module("taskstore.store")))
-    functions = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+    functions = {
+        node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)
+    }
     assert not functions & {"create_task", "check_priority"}
 
 
 def test_the_package_only_exports():
     tree = ast.parse(inspect.getsource(taskstore))
-    assert not [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Lambda)]
+    assert not [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Lambda)
+    ]

@@ -32,4 +32,8 @@ class TaskStore:
     def list(self, priority=None):
         if priority is not None:
             check_priority(priority)
-        return [dict(task) for task in self._tasks.values() if priority in (None, task["priority"])]
+        return [
+            dict(task)
+            for task in self._tasks.values()
+            if priority in (None, task["priority"])
+        ]

@@ -12,4 +12,10 @@ def check_priority(priority):
 def create_task(task_id, title, due=None, priority="medium"):
     if not isinstance(title, str) or not title.strip():
         raise ValueError("a task needs a title")
-    return {"id": task_id, "title": title.strip(), "due": due, "done": False, "priority": check_priority(priority)}
+    return {
+        "id": task_id,
+        "title": title.strip(),
+        "due": due,
+        "done": False,
+        "priority": check_priority(priority),
+    }

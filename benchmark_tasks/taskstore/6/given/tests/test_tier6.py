@@ -5,7 +5,10 @@ from taskstore import create_task, sort_tasks
 
 
 def tasks_with(field, *values):
-    return [{**create_task(number, "Sweep"), field: value} for number, value in enumerate(values, start=1)]
+    return [
+        {**create_task(number, "Sweep"), field: value}
+        for number, value in enumerate(values, start=1)
+    ]
 
 
 def ids(tasks):
@@ -19,7 +22,10 @@ def test_titles_sort_ignoring_case(same):
 
 
 def test_priorities_sort_from_low_to_high(same):
-    same(ids(sort_tasks(tasks_with("priority", "high", "low", "medium"), "priority")), [2, 3, 1])
+    same(
+        ids(sort_tasks(tasks_with("priority", "high", "low", "medium"), "priority")),
+        [2, 3, 1],
+    )
 
 
 def test_ties_keep_their_order_in_both_directions(same):

@@ -34,13 +34,24 @@ def test_a_round_trip_does_not_bring_back_a_removed_id(same):
 
 
 def test_text_of_another_shape_is_refused():
-    for text in ("", "{", "[]", "null", '{"tasks": []}', '{"next_id": 1, "tasks": {}}', saved(next_id="1")):
+    for text in (
+        "",
+        "{",
+        "[]",
+        "null",
+        '{"tasks": []}',
+        '{"next_id": 1, "tasks": {}}',
+        saved(next_id="1"),
+    ):
         with pytest.raises(ValueError):
             from_json(text)
 
 
 def test_an_invalid_task_is_refused():
-    broken = [{**TASK, **change} for change in ({"id": "4"}, {"title": " "}, {"done": 1}, {"priority": "urgent"})]
+    broken = [
+        {**TASK, **change}
+        for change in ({"id": "4"}, {"title": " "}, {"done": 1}, {"priority": "urgent"})
+    ]
     for task in (*broken, {"id": 4, "title": "Sweep"}, None):
         with pytest.raises(ValueError):
             from_json(saved(task))
