@@ -66,6 +66,7 @@ def test_a_prompt_never_holds_the_diff():
     [
         ("Make size return 14 for empty boxes", "x = 14", "", None),
         ("Fix #12", "x = 1", "", "does not say what is wanted"),
+        ("fix(size): allow 14", "x = 14", "", None),
         ("Make size work for empty boxes", "x = 14", "", "the number 14"),
         ("Make size return 14 for empty boxes", "x = sorted(y)", "", "pin an order"),
         ("Make size return 14 for empty boxes", "x = 1\n" * 20, "", "short for so much"),
@@ -76,6 +77,11 @@ def test_a_message_that_leaves_something_unsaid_is_doubted(message, solution, ol
     tests = [edit("test_a.py", old_tests, "assert size([]) == 14")]
     doubts = list(fairness.doubts(SimpleNamespace(source=[edit("a.py", "", solution)], tests=tests), message, ""))
     assert [doubt in each for each in doubts] == ([True] if doubt else [])
+
+
+def test_a_prompt_quotes_the_changelog_and_not_the_credits():
+    solution = [edit("CHANGES.md", "", "Boxes may be empty.\n"), edit("AUTHORS.md", "", "A. Contributor\n")]
+    assert fairness.notes(SimpleNamespace(solution=solution)).strip() == "Boxes may be empty."
 
 
 def test_only_parts_that_do_something_are_left_out():

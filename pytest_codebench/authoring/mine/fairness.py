@@ -10,13 +10,14 @@ from .parts import code_lines
 
 _TRAILER = re.compile(r"(?im)^([\w-]+-by|cc|change-id|\(cherry picked from commit)\b.*\n?")
 _DIFF = re.compile(r"(?ms)^```(diff|patch).*?^```|^(diff --git|@@ -\d).*")
-_REFERENCE = re.compile(r"(?m)https?://\S+|(?:#|\bgh-|\b[A-Z]+-)\d+|^\w+(\(.*?\))?!?:|@\w+")
+_REFERENCE = re.compile(r"(?m)https?://\S+|(?:#|\bgh-|\b[A-Z]+-)\d+|^\w+(?=(\(.*?\))?!?:)|@\w+")
 _FILLER = """a add added adds address also an and are as at be bug bugs by case change changes close closes code
 comments feedback fix fixed fixes for from improve in is issue issues it minor more new of on pr problem resolve
 resolves review see small some test tests that the this to update updated use wip with"""
 _CHECK = re.compile(r"assert|expect|should|raises|warns|\bt\.\w+\(")
 _ORDERING = re.compile(r"(?i)\b(sort\w*|heap\w*|shuffle|difflib|nsmallest|nlargest)\b")
 _NUMBER = re.compile(r"(?<![\w.])\d[\d_.]*\d\b")
+_CREDITS = re.compile(r"(?i)licen[cs]e|copying|authors|contributors")
 _NOTES_LINES = 30
 
 
@@ -32,6 +33,7 @@ def without_code(message: str, solution: str) -> str:
 def notes(change: Change) -> str:
     """What the commit adds to the changelog and the manual, which often says more than its message."""
     prose = (edit for edit in change.solution if language_of(edit.path) in ("Markdown", "reStructuredText", "Other"))
+    prose = (edit for edit in prose if not _CREDITS.search(edit.path))
     added = (edit.added.strip("\n") for edit in prose if role_of(edit.path) == "docs" and b"\0" not in edit.new)
     return "\n\n".join(text for text in added if text.strip() and text.count("\n") < _NOTES_LINES)
 
