@@ -89,7 +89,9 @@ class Case:
         record = with_folder(record, sink.folder if sink else None, **vars(self.planned))
         state.remember([record])
         try:
-            if not state.is_remote:
+            if state.line and state.is_remote:
+                state.line.save(record)
+            else:
                 append_records(state.folder, [record])
         except OSError as error:
             state.unwritable = f"cannot write to {state.folder}: {error.strerror}. Make room, then use --resume."

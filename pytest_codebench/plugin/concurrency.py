@@ -11,7 +11,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import pytest
@@ -48,28 +48,46 @@ class Concurrency:
         """Items that have been set up and not yet reported."""
         self._threads = 0
         self._ready: queue.SimpleQueue[tuple[Case, TrialSpec] | None] = queue.SimpleQueue()
-        self._done: queue.SimpleQueue[Case] = queue.SimpleQueue()
+        self._done: queue.SimpleQueue[Case | None] = queue.SimpleQueue()
+        """None only wakes the main thread."""
+        self._assignments: internals.Assignments | None = None
+        self._stopping = False
         self._pending: deque[pytest.Item] = deque()
         self._held_back: dict[TrialKey, list[pytest.Item]] = {}
         """Links that wait for an earlier one, by its key."""
         self._waiting: set[TrialKey] = set()
-        self._alone: Counter[str] = Counter()
+        self.alone: Counter[str] = Counter()
+        """How many items ran alone, by the reason."""
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
-        if session.testsfailed and not session.config.option.continue_on_collection_errors:
+        if self.state.is_worker:
+            self._assignments = internals.Assignments(session, self._take)
+        elif session.testsfailed and not session.config.option.continue_on_collection_errors:
             return None
-        self._pending.extend(session.items)
+        else:
+            self._pending.extend(session.items)
         with routed_output(session.config), self._ending_trials():
-            while (self._pending or self.active) and not (session.shouldfail or session.shouldstop):
+            while self._has_work() and not (session.shouldfail or session.shouldstop):
                 if not self._done.empty() or not self._advance():
                     with suppress(queue.Empty):
                         self._report(self._done.get(timeout=0.2))
+        if self.state.is_worker:  # The controller ends the run.
+            return True
         if session.shouldfail:
             raise session.Failed(session.shouldfail)
         if session.shouldstop:
             raise session.Interrupted(session.shouldstop)
         return True
+
+    def _take(self, items: list[pytest.Item] | None) -> None:
+        """The controller says to stop when all is done, or when the run is to end early."""
+        self._pending.extend(items or ())
+        self._stopping |= items is None
+        self._done.put(None)
+
+    def _has_work(self) -> bool:
+        return not self._stopping if self._assignments else bool(self._pending or self.active)
 
     @contextmanager
     def _ending_trials(self) -> Iterator[None]:
@@ -101,7 +119,7 @@ class Concurrency:
             if self.active:
                 return False
             if case:
-                self._alone[str(why)] += 1
+                self.alone[str(why)] += 1
             self._protocol(self._pending.popleft())
         elif blocker := next(
             (key for key in reversed(case.earlier) if key in self.active or key in self._waiting), None
@@ -152,7 +170,9 @@ class Concurrency:
                 self.running.cancel.set()
             self._done.put(case)
 
-    def _report(self, case: Case) -> None:
+    def _report(self, case: Case | None) -> None:
+        if case is None:
+            return
         item = self.active.pop(case.planned.key)
         self._pending.extendleft(reversed(self._held_back.pop(case.planned.key, [])))
         if case.result or not self.running.cancel.is_set():
@@ -160,10 +180,20 @@ class Concurrency:
 
     def _protocol(self, item: pytest.Item) -> None:
         # While trials run there must be a next item, or session fixtures would be torn down under them.
-        following = next(iter(self.active.values()), None) or next(iter(self._pending), None)
+        following: Any = next(iter(self.active.values()), None) or (self._pending[0] if self._pending else None)
+        if self._assignments:
+            following = following or item.parent  # More may come.
         internals.tear_down_all_but(item)
-        item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        with self._assignments.reporting(item) if self._assignments else nullcontext():
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        internals.worker_output(session.config)["codebench_alone"] = dict(self.alone)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        for why, count in self._alone.items():
-            terminalreporter.write_line(f"codebench: {count} ran alone despite --concurrency, because {why}")
+        write_alone(self.alone, terminalreporter)
+
+
+def write_alone(alone: Counter[str], terminalreporter: Any) -> None:
+    for why, count in alone.items():
+        terminalreporter.write_line(f"codebench: {count} ran alone despite --concurrency, because {why}")

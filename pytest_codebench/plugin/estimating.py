@@ -21,7 +21,7 @@ from .state import State
 class Estimating:
     def __init__(self, state: State) -> None:
         self.state, option = state, state.config.option
-        self.at_once = len(option.tx) if state.distributed else state.options.concurrency
+        self.at_once = state.options.concurrency * (len(option.tx) if state.distributed else 1)
         self.lines: list[str] = []
         if state.distributed:  # xdist would collect in its workers only.
             option.dist, option.tx = "no", []

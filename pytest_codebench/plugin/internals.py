@@ -3,8 +3,10 @@
 import inspect
 import logging
 import sys
+import threading
+import time
 import types
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -144,16 +146,50 @@ def forget_deselection(config: pytest.Config, items: list[pytest.Item]) -> None:
         terminal.stats["deselected"] = [item for item in terminal.stats.get("deselected", []) if item not in back]
 
 
-def chain_scheduler(config: pytest.Config, log: Any, chain_of: Mapping[str, str]) -> Any:
-    """An xdist scheduler that sends each chain to one worker, in order."""
-    from xdist.scheduler import LoadScopeScheduling
+def send_from_any_thread(channel: Any) -> None:
+    """execnet takes no lock to send, so on a socket two threads' messages could be mixed."""
+    gateway = channel.gateway
+    send, lock = gateway._send, threading.RLock()
 
-    class ByChain(LoadScopeScheduling):
-        def _split_scope(self, nodeid: str) -> str:
-            return chain_of.get(nodeid, nodeid)
+    def send_alone(*arguments: Any, **named: Any) -> None:
+        with lock:
+            send(*arguments, **named)
 
-    config.option.loadscopereorder = False
-    return ByChain(config, log)
+    gateway._send = send_alone
+
+
+def treat_as_popen(spec: Any, popen: bool) -> None:
+    """xdist gives a `popen` worker our own sys.path and temp folder, which one in a container does not have."""
+    if "popen" in str(spec).split("//"):
+        spec.popen = popen or None
+
+
+class Assignments:
+    """In an xdist worker, in place of its own loop: the items that the controller sends, and word of each one's end."""
+
+    def __init__(self, session: pytest.Session, arrived: Callable[[list[pytest.Item] | None], None]) -> None:
+        """`arrived` is called in another thread, and with None when the worker is to stop."""
+        plugins: set[Any] = session.config.pluginmanager.get_plugins()
+        self._worker = next(each for each in plugins if type(each).__name__ == "WorkerInteractor")
+        self._indices = {item: index for index, item in enumerate(session.items)}
+
+        def hear(command: Any) -> None:
+            is_work = command and command[0] == "runtests"
+            arrived([session.items[index] for index in command[1]["indices"]] if is_work else None)
+
+        self._worker.channel.setcallback(hear, endmarker=None)
+
+    @contextmanager
+    def reporting(self, item: pytest.Item) -> Iterator[None]:
+        self._worker.item_index, started = self._indices[item], time.perf_counter()
+        yield
+        seconds = time.perf_counter() - started
+        self._worker.sendevent("runtest_protocol_complete", item_index=self._indices[item], duration=seconds)
+
+
+def worker_output(holder: Any) -> dict[str, Any]:
+    """What a worker leaves for the controller: on its config there, and on its node here."""
+    return getattr(holder, "workeroutput", {})
 
 
 def conftest_folders(config: pytest.Config) -> list[Path]:

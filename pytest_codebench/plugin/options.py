@@ -122,7 +122,7 @@ class Options:
     max_requests = Option("N", _whole, None, "for the whole run")
     max_total_tokens = Option("N", _whole, None, "for the whole run")
     sandbox = Option("NAME", str, "auto", "auto, bubblewrap, landlock, docker, podman or local")
-    concurrency = Option("N", _count, 1, "trials at once in this process")
+    concurrency = Option("N", _count, 1, "trials at once in this process, or in each xdist worker")
     keep_workspaces = Option("", _flag, False, "keep each trial's files in the temp folder")
     estimate = Option("", _flag, False, "print what the run would cost, take and be able to show; send nothing")
     run_dir = Option("DIR", _path, None, "where results go (default: .codebench/runs/ID)")

@@ -16,6 +16,10 @@ def start(config: pytest.Config) -> None:
             from .workers import WorkerSide
 
             plugins.append(WorkerSide(state, state.handed))
+            if state.options.concurrency > 1 and state.spends:
+                from .concurrency import Concurrency
+
+                plugins.append(Concurrency(state, running))
         elif state.options.estimate:
             from .estimating import Estimating
 

@@ -24,6 +24,7 @@ from ..runs.folder import Run, Shard, load_run, new_run_name
 from ..runs.gates import AGAINST_BASELINE
 from ..runs.resume import resumed_settings
 from . import internals, options
+from .line import RemoteBudget, WorkerEnd
 from .suites import Suites
 
 
@@ -40,12 +41,12 @@ class WorkerInput:
     """What the controller tells a worker, which may share neither its disk nor its environment."""
 
     channel: Any
+    line: Any
     options: dict[str, Any]
     models: list[str | None]
     remote: bool
     folder: str
     failed_installs: str
-    caps: tuple[Any, ...]
     planned: list[tuple[Any, ...]]
     done: list[dict[str, Any]]
     work: dict[str, bytes]
@@ -99,6 +100,7 @@ class State:
         self.finished: dict[TrialKey, Record] = {}
         """Trials that are not to be run again: those of a resumed run, and our own if a plugin reruns their item."""
         self.planned_before: set[TrialKey] = set()
+        self.line = WorkerEnd(self.handed.line, self.folder, self.finished) if self.handed else None
         if self.resumed:
             self.remember(self.resumed.records)
             self.planned_before = {each.key for each in self.resumed.info.plan}
@@ -136,13 +138,10 @@ class State:
         if not given.agent and not self.config.option.collectonly:
             names = ", ".join(sorted(self.registry.names("agents")))
             raise UsageError(f"--suite needs an agent: add --agent=NAME. Available: {names}")
-        if given.concurrency > 1 and self.distributed:
-            raise UsageError(
-                "--concurrency and xdist's -n or --tx do not combine: xdist hands a worker one test at a time. "
-                "Use --concurrency while trials wait on a model, and -n to use more cores or machines."
-            )
         if self.distributed and self.config.getoption("dist") == "each":
             raise UsageError("--dist=each would run each trial several times under one name; use --repeat")
+        if given.concurrency > 1 and self.distributed and (dist := self.config.getoption("dist")) != "load":
+            raise UsageError(f"--concurrency shares the trials out by itself; leave out --dist={dist}")
         for name in AGAINST_BASELINE:
             if getattr(given, name) is not None and not given.baseline:
                 raise UsageError(f"--{name.replace('_', '-')} needs --baseline")
@@ -187,9 +186,7 @@ class State:
     @cached_property
     def caps(self) -> Caps:
         given = self.options
-        return (
-            Caps(*self.handed.caps) if self.handed else Caps(given.max_cost, given.max_requests, given.max_total_tokens)
-        )
+        return Caps(given.max_cost, given.max_requests, given.max_total_tokens)
 
     @cached_property
     def folder(self) -> Path:
@@ -214,7 +211,7 @@ class State:
             given.sandbox,
             all(each.traits.free for each in self.contestants),
             Settings(**settings),
-            Budget(self.caps, self.folder),
+            RemoteBudget(self.caps, self.line) if self.line and self.is_remote else Budget(self.caps, self.folder),
             tuple(dict.fromkeys(hidden)),
             installs=self._installs(),
         )

@@ -5,41 +5,31 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Generator
-from dataclasses import astuple
-from pathlib import Path
+from collections import Counter
+from collections.abc import Generator, Iterable
 from typing import Any
 
 import pytest
 
 from ..bench import TrialSpec
-from ..core.record import Planned, Record
+from ..core.record import Planned, Record, TrialKey
 from ..core.storage import scratch_folder
-from ..providers.budget import Caps, Spend
-from ..runs.folder import Shard, append_records, load_run, new_trial_folder, with_folder
-from ..tasks.tree import inside
+from ..runs.folder import Shard, append_records, load_run
 from ..trial_log import unrun
+from .concurrency import write_alone
 from .fixtures import CASE
-from .internals import attached, chain_scheduler, count_as_error
+from .internals import attached, count_as_error, treat_as_popen, worker_output
+from .line import ControllerEnd, Files, lay
 from .recording import Recording
 from .running import describe, failure_text
+from .scheduling import ChainScheduling
 from .state import State, WorkerInput, is_local, usage_errors
-
-
-def _files(folder: Path) -> dict[str, bytes]:
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def _lay(files: dict[str, bytes], folder: Path) -> None:
-    for name, data in files.items():
-        (folder / inside(name)).parent.mkdir(parents=True, exist_ok=True)
-        (folder / inside(name)).write_bytes(data)
 
 
 class WorkerSide:
     def __init__(self, state: State, handed: WorkerInput) -> None:
         self.state, self._channel, self._finished = state, handed.channel, False
-        _lay(handed.work, state.folder)
+        lay(handed.work, state.folder)
         threading.Thread(target=self._end_with_controller, daemon=True).start()
 
     def _end_with_controller(self) -> None:
@@ -63,13 +53,6 @@ class WorkerSide:
         shard = self.state.shard.model_dump() if self.state.shard else None
         self._channel.send(json.dumps([plan, shard]))
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if self.state.is_remote and (record := getattr(report, "codebench", None)):
-            folder = self.state.folder / record["folder"] if record["folder"] else None
-            attached(report)["codebench_files"] = _files(folder) if folder else {}
-            attached(report)["codebench_spent"] = tuple(self.state.bench.budget.spent())
-
 
 class ControllerSide:
     def __init__(self, state: State, recording: Recording) -> None:
@@ -77,47 +60,57 @@ class ControllerSide:
         self.plan: dict[str, Planned] = {}
         self.chain_of: dict[str, str] = {}
         self._channels: dict[Any, Any] = {}
-        self._specs: list[Any] = []
-        self._spent_before = state.bench.budget.spent()
-        self._charged: dict[Any, Spend] = {}
+        self._lines: dict[Any, ControllerEnd] = {}
+        self._saved: dict[TrialKey, Record] = {}
+        """The last record of each trial that a remote worker sent."""
+        self._alone: Counter[str] = Counter()
         self._crash: pytest.TestReport | None = None
         self._failed_installs = state.cleanup.enter_context(scratch_folder())
 
-    def pytest_xdist_setupnodes(self, specs: list[Any]) -> None:
-        self._specs = list(specs)
+    def pytest_xdist_newgateway(self, gateway: Any) -> None:
+        treat_as_popen(gateway.spec, is_local(str(gateway.spec)))
 
     def pytest_configure_node(self, node: Any) -> None:
-        # Caps are either kept in one ledger or split, so one remote worker makes all keep their own.
-        state, specs = self.state, self._specs if self.state.caps else [node.gateway.spec]
-        remote = not all(is_local(str(spec)) for spec in specs)
+        state, remote = self.state, not is_local(str(node.gateway.spec))
         self._channels[node] = node.gateway.newchannel()
+        self._lines[node] = ControllerEnd(node.gateway.newchannel(), state.bench.budget, state.folder, self._saved)
         done = list(state.finished.values())
-        linked = [f"{record.folder}/work.zip" for record in done if remote and self._has_chains]
         handed = WorkerInput(
             channel=self._channels[node],
+            line=self._lines[node].channel,
             options=dict(state.options.given),
             models=[contestant.settings.model for contestant in state.contestants],
             remote=remote,
             folder=str(state.folder),
             failed_installs=str(self._failed_installs),
-            caps=astuple(self._share(len(self._channels) - 1) if remote else state.caps),
             planned=[tuple(key) for key in state.planned_before],
             done=[record.model_dump(mode="json") for record in done],
-            work={name: (state.folder / name).read_bytes() for name in linked if (state.folder / name).exists()},
+            work=self._linked_work(done) if remote else {},
         )
         node.workerinput["codebench"] = vars(handed)
 
-    def _share(self, index: int) -> Caps:
-        """A worker that replaces a crashed one gets nothing: what that one had spent is unknown."""
-        caps, fresh = astuple(self.state.caps), index < len(self._specs)
-        left = [
-            None if cap is None else max(0, cap - spent) if fresh else 0
-            for cap, spent in zip(caps, self._spent_before, strict=True)
-        ]
-        return Caps(*left).share(index, len(self._specs))
+    def _linked_work(self, records: Iterable[Record]) -> Files:
+        folder, names = self.state.folder, [f"{record.folder}/work.zip" for record in records if self._has_chains]
+        return {name: (folder / name).read_bytes() for name in names if (folder / name).exists()}
+
+    def pytest_testnodedown(self, node: Any, error: object) -> None:
+        """Others take over a dead worker's items, and must not run those again that it finished but never reported."""
+        treat_as_popen(node.gateway.spec, True)  # Its replacement is started in the same way.
+        self._alone.update(worker_output(node).get("codebench_alone", {}))
+        if error and self.plan:
+            self.state.remember(load_run(self.state.folder).records)
+            done = list(self.state.finished.values())
+            for other in self._lines.keys() - {node}:
+                self._lines[other].tell_finished(
+                    done, {} if is_local(str(other.gateway.spec)) else self._linked_work(done)
+                )
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
-        return chain_scheduler(config, log, self.chain_of) if self._has_chains else None
+        concurrency = self.state.options.concurrency
+        return ChainScheduling(config, log, self.chain_of, concurrency) if self._has_chains or concurrency > 1 else None
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        write_alone(self._alone, terminalreporter)
 
     @property
     def _has_chains(self) -> bool:
@@ -134,27 +127,16 @@ class ControllerSide:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
-        if (files := attached(report).pop("codebench_files", None)) is not None:
-            self._receive(report, files)
+        if trouble := next((line.trouble for line in self._lines.values() if line.trouble), None):
+            pytest.exit(f"cannot write to {self.state.folder}: {trouble.strerror}. Make room, then use --resume.")
+        sent = self._saved and attached(report).get("codebench")
+        if sent and (saved := self._saved.get(Record.model_validate(sent).key)):
+            attached(report)["codebench"] = saved.model_dump(mode="json")
         yield
         if report is self._crash:  # JUnit takes a test's properties from its teardown, which a dead worker never sends.
             said = {"user_properties": report.user_properties, "node": attached(report)["node"]}
             teardown = pytest.TestReport(report.nodeid, report.location, {}, "passed", None, "teardown", **said)
             self.state.config.hook.pytest_runtest_logreport(report=teardown)
-
-    def _receive(self, report: pytest.TestReport, files: dict[str, bytes]) -> None:
-        node, spent = attached(report)["node"], Spend(*attached(report).pop("codebench_spent"))
-        if spent != (before := self._charged.get(node, Spend())):
-            self.state.bench.budget.charge(Spend._make(now - then for now, then in zip(spent, before, strict=True)))
-            self._charged[node] = spent
-        record, run = Record.model_validate(attached(report)["codebench"]), self.state.folder
-        if record.key not in self.state.finished:
-            folder = new_trial_folder(run, record.key)
-            _lay(files, folder)
-            record = with_folder(record, folder)
-            append_records(run, [record])
-            self.state.remember([record])  # A plugin that reruns the item sends the same record again.
-            attached(report)["codebench"] = record.model_dump(mode="json")
 
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:
         if (planned := self.plan.get(crashitem)) is None:

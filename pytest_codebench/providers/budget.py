@@ -4,7 +4,7 @@ import json
 import os
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,14 +34,6 @@ class Caps:
 
     def __bool__(self) -> bool:
         return (self.cost, self.requests, self.tokens) != (None, None, None)
-
-    def share(self, index: int, count: int) -> "Caps":
-        """The part of worker `index`, from 0, among `count` that have no ledger in common. The parts add up."""
-
-        def part(cap: int | None) -> int | None:
-            return None if cap is None else cap // count + (index < cap % count)
-
-        return Caps(None if self.cost is None else self.cost / count, part(self.requests), part(self.tokens))
 
     def passed_by(self, spend: Spend) -> str | None:
         """The option that this much would break."""
@@ -98,8 +90,8 @@ class Budget:
             return list(self._billed)
 
     def charge(self, spend: Spend, billed: Usage | None = None) -> None:
-        """Enter what was spent on another ledger: a remote worker's, or a shard's."""
-        self._enter({"id": "", "spent": spend, "billed": billed and list(vars(billed).values())})
+        """Enter what was spent on another ledger, such as a shard's."""
+        self.release("", spend, billed)
 
     def reserve(self, quote: Callable[[int], Spend], max_tokens: int, clock: Clock) -> Reservation:
         """Hold the most that a request can cost; `quote` gives that for a reply of so many tokens.
@@ -107,23 +99,38 @@ class Budget:
         Waits while requests in flight hold the room. Near the cap it grants a shorter reply, and then raises.
         """
         if not self.caps:
-            return self._hold(Spend(requests=1), max_tokens, "")
+            return Reservation(self.hold(held := Spend(requests=1)) or "", held, max_tokens, "")
         while True:
-            with self._lock, self._exclusive():
+            with self._lock:
                 length, option = self._affordable(quote, max_tokens)
-                if not self.caps.passed_by(self.spent().plus(held := quote(length))):
-                    return self._hold(held, length, option)
-                for key in [key for key in self._held if not _alive(int(key.partition("-")[0]))]:
-                    self._enter({"id": key, "spent": self._held[key]})
+            if key := self.hold(held := quote(length)):
+                return Reservation(key, held, length, option)
             clock.wait(0.1)
 
-    def _hold(self, held: Spend, length: int, option: str) -> Reservation:
-        reservation = Reservation(f"{os.getpid()}-{os.urandom(6).hex()}", held, length, option)
-        self._enter({"id": reservation.id, "held": held})
-        return reservation
+    def hold(self, amount: Spend) -> str | None:
+        """Enter it, if the caps have room just now. Returns its key."""
+        with ExitStack() as exclusive:
+            if self.caps:
+                exclusive.enter_context(self._lock)
+                exclusive.enter_context(locked(self._file("budget.lock")) if self.folder else nullcontext())
+                if self.caps.passed_by(self.spent().plus(amount)):
+                    for key in [key for key in self._held if not _alive(int(key.partition("-")[0]))]:
+                        self.release(key, self._held[key])
+                    return None
+            self._enter({"id": (key := f"{os.getpid()}-{os.urandom(6).hex()}"), "held": amount})
+            return key
+
+    def release(self, key: str, spend: Spend, billed: Usage | None = None) -> None:
+        self._enter({"id": key, "spent": spend, "billed": billed and list(vars(billed).values())})
 
     def settle(self, reservation: Reservation, spend: Spend, billed: Usage | None = None) -> None:
-        self._enter({"id": reservation.id, "spent": spend, "billed": billed and list(vars(billed).values())})
+        self.release(reservation.id, spend, billed)
+
+    def standing(self) -> tuple[Spend, dict[str, str]]:
+        """What is settled, and why each stopped provider was stopped."""
+        with self._lock:
+            self._catch_up()
+            return self._settled, dict(self._stops)
 
     def stop(self, provider: str, message: str) -> TrialError:
         """End a provider's part in this run, on all workers. The first message is everyone's."""
@@ -148,9 +155,6 @@ class Budget:
                 raise UsedUp(option)
             length, tight = max(SHORTEST_REPLY, length * 2 // 3), option
         return length, tight
-
-    def _exclusive(self) -> Any:
-        return locked(self._file("budget.lock")) if self.folder else nullcontext()
 
     def _file(self, name: str) -> Path:
         assert self.folder

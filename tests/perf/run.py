@@ -76,12 +76,23 @@ def file_tasks(count):
     return ({"id": f"t{n}", "prompt": f"Write done to a.txt ({n}).", **solved} for n in range(count))
 
 
+def slow_model():
+    write = Say(calls=[("write_file", {"path": "a.txt", "content": "done"})], delay=1)
+    return ModelServer(lambda request: write if request.turn < 4 else Say("Done.", delay=1)).url
+
+
 def waiting(folder, options):
     """256 tasks, five 1 s replies each, 64 at a time. The ideal is 20 s."""
-    write = Say(calls=[("write_file", {"path": "a.txt", "content": "done"})], delay=1)
-    url = ModelServer(lambda request: write if request.turn < 4 else Say("Done.", delay=1)).url
+    url = slow_model()
     run = ours(256, "--agent=openai@m", f"--base-url={url}", "--concurrency=64", suite(folder, "w", file_tasks(256)))
     return {"ours": run, "inspect": peer("with_inspect.py", "waiting", 256, url)}
+
+
+def fleet(folder, options):
+    """512 such tasks on two remote workers of 64 each, under one budget. The ideal is 20 s."""
+    tasks = suite(folder, "w2", file_tasks(512))
+    workers = ("-d", f"--tx=2*popen//chdir={folder}", "--concurrency=64", "--max-requests=2560")
+    return {"ours": ours(512, "--agent=openai@m", f"--base-url={slow_model()}", tasks, *workers)}
 
 
 def humaneval(folder, options):
@@ -189,7 +200,8 @@ def idle(folder, options):
 
 def main():
     cases = {
-        case.__name__: case for case in (waiting, humaneval, files, graded, workspace, large, vitest, limited, idle)
+        case.__name__: case
+        for case in (waiting, fleet, humaneval, files, graded, workspace, large, vitest, limited, idle)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(cases), metavar="|".join(cases))

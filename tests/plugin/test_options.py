@@ -17,7 +17,18 @@ def pytest_addoption(parser):
         (["--agent=noop", "--suite=smoke", "--task=zzz"], "unknown task 'zzz'"),
         (["--agent=noop", "--suite=smoke", "--shard=0/2"], "--shard: expected I/N"),
         (["--agent=noop", "--suite=bad.task.yaml"], "bad.task.yaml:4: task 'bad': unknown rule or verifier 'exit0'"),
-        (["--agent=openai", "--model=m", "--suite=smoke", "--setup-show", "--concurrency=2", "-n2"], "do not combine"),
+        (
+            [
+                "--agent=openai",
+                "--model=m",
+                "--suite=smoke",
+                "--setup-show",
+                "--concurrency=2",
+                "-n2",
+                "--dist=loadfile",
+            ],
+            "leave out",
+        ),
     ],
 )
 def test_bad_usage_gets_one_clear_message(project, arguments, said):

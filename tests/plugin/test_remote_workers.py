@@ -1,4 +1,4 @@
-"""xdist's own socket and ssh workers, on loopback, where they cannot see the controller's run folder."""
+"""xdist's own workers, on loopback or in a container, where they cannot see the controller's run folder."""
 
 import getpass
 import os
@@ -6,12 +6,19 @@ import shutil
 import socket
 import subprocess
 import sys
+import sysconfig
+import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import psutil
 import pytest
+from containers import engine
 from model_server import ModelServer, by_turn, call
 from project import wait_until
+
+import pytest_codebench
+from pytest_codebench.providers.budget import Budget
 
 pytestmark = pytest.mark.integration
 
@@ -66,7 +73,7 @@ def ssh_worker(project, need, checkout):
         yield f"ssh={client} {getpass.getuser()}@127.0.0.1//python={sys.executable}//chdir={checkout}"
 
 
-def test_results_and_transcripts_reach_the_controller_and_the_budget_is_shared_out(project, need):
+def test_results_and_transcripts_reach_the_controller_and_one_budget_holds(project, need):
     project.tasks(*({"id": f"t{n}", "verify": "file_contains:a.txt:remote"} for n in range(6)))
     checkout = shutil.copytree(project.path, project.path.with_name("checkout"))
     script = by_turn(call("write_file", path="a.txt", content="remote"), "Done.")
@@ -80,11 +87,67 @@ def test_results_and_transcripts_reach_the_controller_and_the_budget_is_shared_o
         capped = project.pytest(
             "--agent=openai@m", "--suite=evals", "--run-dir=out", "--max-requests=8", *workers, env=env
         )
-        assert sorted(each["reason"] or "" for each in capped.lines) == [""] * 4 + ["budget"] * 2, capped.output
-        assert len(model.requests) == 8
-        resumed = project.pytest("--resume=out", "--max-requests=16", *workers, env=env)
-    assert (resumed.code, len(model.requests)) == (0, 12), resumed.output
+        reasons = [each["reason"] for each in capped.lines]
+        assert (set(reasons), len(reasons), len(model.requests)) == ({None, "budget"}, 6, 8), capped.output
+        resumed = project.pytest("--resume=out", "--max-requests=16", "--concurrency=2", *workers, env=env)
+    assert (resumed.code, len(model.requests)) == (0, 8 + 2 * reasons.count("budget")), resumed.output
+    assert Budget(folder=resumed.run).spent().tokens == 120 * len(model.requests)
     for record in resumed.records.values():
         assert "write_file" in resumed.file(record, "trajectory.json").read_text()
         assert "+remote" in resumed.file(record, "changes.diff").read_text()
     assert not (checkout / "out").exists()
+
+
+KILLING = """
+import os, pathlib, signal, pytest
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_logstart(nodeid):
+    if "t03" in nodeid and "PYTEST_XDIST_WORKER" in os.environ and not pathlib.Path("killed").exists():
+        pathlib.Path("killed").touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_workers_wait_on_many_trials_and_a_killed_one_loses_none_that_it_finished(project, remote):
+    """It dies when t03 has finished, and is not yet reported."""
+    project.write("conftest.py", KILLING)
+    project.tasks(*({"id": f"t{n:02}", "prompt": f"t{n:02}", "verify": "stdout_contains:Done"} for n in range(24)))
+    checkout, together = shutil.copytree(project.path, project.path.with_name("checkout")), threading.Barrier(8)
+
+    def script(request):
+        if any(request is first for first in model.requests[:8]):
+            together.wait(120)
+        return "Done."
+
+    with ModelServer(script) as model:
+        workers = ["-d", f"--tx=2*popen//chdir={checkout}"] if remote else ["-n2"]
+        options = (f"--base-url={model.url}", "--concurrency=4", "--max-requests=100", *workers)
+        outcome = project.pytest("--agent=openai@m", "--suite=evals", *options)
+    assert "replacing crashed worker" in outcome.output and not together.broken, outcome.output
+    assert sorted(each["task"] for each in outcome.lines) == [f"t{n:02}" for n in range(24)], outcome.output
+    assert (outcome.code, "24 passed" in outcome.output) == (0, True), outcome.output
+    assert [request.history[-1]["content"] for request in model.requests].count("t03") == 1
+
+
+def test_a_worker_in_a_container_is_reached_through_exec(project):
+    """As with `kubectl exec`: it has its own Python, its own paths and no network."""
+    project.tasks(*({"id": f"t{n}", "prompt": "hostname > a", "verify": "file_contains:a:pod-1"} for n in range(4)))
+    mounts = {
+        sysconfig.get_path("purelib"): "/site:ro",
+        Path(pytest_codebench.__file__).parent: "/src/pytest_codebench:ro",
+        shutil.copytree(project.path, project.path.with_name("checkout")): "/project",
+    }
+    options = ["--detach", "--rm", "--network=none", "--hostname=pod-1", "--env=PYTHONPATH=/src:/site"]
+    options += [f"--volume={path}:{inside}" for path, inside in mounts.items()]
+    with engine("podman") as podman:
+        pod = podman.run("run", *options, podman.python, "sleep", "300").strip()
+        try:
+            worker = f"--tx=popen//python=podman exec -i {pod} python3//chdir=/project"
+            run = ("--agent=command:sh -c {prompt}", "--suite=evals", "--sandbox=local", "--concurrency=2")
+            outcome = project.pytest(*run, "-d", worker, "-p", "no:cacheprovider")
+        finally:
+            podman.run("kill", pod)
+    assert (outcome.code, len(outcome.lines)) == (0, 4), outcome.output
+    assert "+pod-1" in outcome.file(outcome.lines[0], "changes.diff").read_text()

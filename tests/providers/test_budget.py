@@ -79,9 +79,7 @@ def test_a_request_waits_for_room_that_is_only_held():
         assert second.result().max_tokens == 1000
 
 
-def test_shares_add_up():
-    shares = [Caps(3.0, 20, None).share(index, 3) for index in range(3)]
-    assert shares == [Caps(1.0, 7), Caps(1.0, 7), Caps(1.0, 6)]
+def test_what_another_ledger_has_can_be_charged():
     budget = Budget()
     budget.charge(Spend(1.0, 7, 50))
     assert budget.spent() == Spend(1.0, 7, 50)

@@ -17,6 +17,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import pydantic_core
 import pytest
 
 from pytest_codebench.core.storage import locked
@@ -50,7 +51,7 @@ _SETTINGS = {
 
 class Engine(NamedTuple):
     program: str
-    python: str = "localhost/codebench-test-python:1"
+    python: str = "localhost/codebench-test-python:2"
     """An image with python3, bash and busybox's tools."""
     busybox: str = "localhost/codebench-test-busybox:1"
 
@@ -158,5 +159,6 @@ def _make_image(name, folder, python):
 def _python_files():
     library = Path("/usr/lib", Path("/usr/bin/python3").resolve().name)
     programs = ["/usr/bin/python3", "/usr/bin/bash"]
-    needs = subprocess.check_output(["ldd", *programs, *library.glob("lib-dynload/*.so")], text=True)
+    modules = [*library.glob("lib-dynload/*.so"), pydantic_core._pydantic_core.__file__]  # A worker imports ours.
+    needs = subprocess.check_output(["ldd", *programs, *modules], text=True)
     return [*programs, library, *sorted(set(re.findall(r"(/\S+) \(0x", needs)))]

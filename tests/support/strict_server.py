@@ -13,7 +13,7 @@ import typing_extensions
 from model_server import ModelServer, error
 from pydantic import BaseModel, ValidationError
 
-_UNDOCUMENTED = re.compile(r"client_metadata|input\.\d+\.id")
+_UNDOCUMENTED = re.compile(r"client_metadata|input\.\d+\.(id|status)")
 """OpenAI's own Codex sends these, so its API takes them although its SDK does not know them."""
 _MAY_BE_LEFT_OUT = re.compile(r"tools\.\d+\.strict|input\.\d+\.(id|status|type|content\.\d+\.annotations)")
 """The SDK requires these, but Codex leaves them out, and so do the examples in OpenAI's docs."""
