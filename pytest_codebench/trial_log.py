@@ -15,6 +15,7 @@ from .agents.driving import metered, used
 from .agents.transcript import Transcript
 from .bench import TaskSpec, TrialSpec
 from .core.errors import CodebenchError, TrialError, UsageError
+from .core.machine import machine_fault
 from .core.record import Record, Tally
 from .core.sink import Sink
 from .core.text import shorten, slug
@@ -116,6 +117,7 @@ def skipped(reason: str, detail: str) -> Outcome:
 
 def lost(error: Exception, spec: TaskSpec, expected: Facts) -> Outcome:
     """The tests that the trial would have been scored on stay in every total."""
+    error = machine_fault(error) or error
     reason, detail = error.reason if isinstance(error, TrialError) else "setup", shorten(str(error), 20_000)
     if not isinstance(error, CodebenchError | OSError):  # A fault of ours, or of a plugin's.
         reason, detail = "crash", "".join(traceback.format_exception(error, limit=-3))

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from ..core import machine
 from ..core.config import AgentSettings
 from ..core.errors import TrialError, UsageError
 from ..environment.workspace import Workspace
@@ -40,7 +41,7 @@ class CommandLine:
         """The program with its installation, and an interpreter's script alone."""
         found = shutil.which(self.words[0]) if "/" not in self.words[0] else self._files.get(0)
         programs = [Path(found), *_interpreters(Path(found))] if found else []
-        paths = (path for each in programs for path in program_paths(each, [self.folder, Path.home()]))
+        paths = (path for each in programs for path in program_paths(each, [self.folder, machine.home()]))
         return (*self._files.values(), *(path for path in paths if not path.is_dir() or _is_installation(path)))
 
     def check(self) -> None:

@@ -13,8 +13,9 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ..core.config import explain
 from ..core.errors import FileError, UsageError
+from ..core.slips import json_slip
 from ..core.text import map_strings
-from ..tasks.reading import json_slip, read_text
+from ..tasks.reading import read_text
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _EXTRAS = re.compile(r'(?P<string>"(?:[^"\\\n]|\\.)*")|(?://|#|```)[^\n]*|/\*.*?\*/', re.DOTALL)

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError, create_model
 
 from ..core.clock import Clock
 from ..core.errors import Cancelled, TrialError, WorkspaceError, WorkspaceTooLarge
+from ..core.machine import machine_fault
 from ..core.text import encodable, map_strings, shorten
 from ..environment.workspace import Workspace
 from ..providers.wires.base import Call
@@ -165,5 +166,7 @@ def run_call(tools: Mapping[str, Tool], call: Call) -> str:
     except (Cancelled, TrialError, WorkspaceTooLarge):
         raise
     except Exception as error:  # Arguments that break a tool are the model's doing, so it must not void the trial.
+        if fault := machine_fault(error):
+            raise fault from None
         text = f"Error: {error}" if isinstance(error, WorkspaceError) else f"Error: {type(error).__name__}: {error}"
     return shorten(text, LONGEST_RESULT) or "(no output)"

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from .errors import FileError, UsageError, suggestion
+from .slips import toml_slip
 from .text import decode, digest, without_login
 
 T = TypeVar("T")
@@ -118,11 +119,18 @@ def find_config(start: Path) -> Path | None:
     return None
 
 
+def parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"{error}{toml_slip(text, error)}") from None
+
+
 def load_config(path: Path | None) -> Config:
     if path is None:
         return Config()
     try:
-        return Config.model_validate(tomllib.loads(decode(path.read_bytes())))
+        return Config.model_validate(parse_toml(decode(path.read_bytes())))
     except ValidationError as error:
         raise FileError(path, None, explain(error, Config, Profile, VerifySettings, Prices)[1]) from None
     except (OSError, ValueError) as error:

@@ -1,7 +1,9 @@
 """Where a trial puts its transcript, diff and logs."""
 
 import json
+import os
 import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,9 @@ class Sink:
         """Names the trial before each line of `show`. Without one, nothing is shown."""
         self._made = False
         self._written: set[str] = set()
+        self._logging = threading.Lock()
+        self._undecided: dict[str, bytes] = {}
+        """The end of each log, where that may be the start of a key. It is written again with the next chunk."""
 
     def path(self, name: str) -> Path | None:
         """For a file that the caller writes, and redacts, itself."""
@@ -63,6 +68,7 @@ class Sink:
         """Move the files written so far into a subfolder, to make room for those of another go."""
         files = [each for each in self.folder.glob("*.*") if each.name not in but] if self.folder else []
         for file in files:
+            self._undecided.pop(file.name, None)
             (file.parent / name).mkdir(exist_ok=True)
             file.replace(file.parent / name / file.name)
 
@@ -75,8 +81,13 @@ class Sink:
 
     def log(self, name: str, chunk: bytes) -> None:
         """Add to a log as it grows."""
-        chunk = self.redact(chunk)
-        if self.echo:
-            print(printable(chunk.decode(errors="replace")), end="", flush=True)
-        if path := self.path(name):
-            write_file(path, chunk, append=True)
+        with self._logging:
+            before = self._undecided.pop(name, b"")
+            chunk = self.redact(before + chunk)
+            end = self._undecided[name] = self.redact.unfinished(chunk)
+            if self.echo:
+                print(printable(chunk.removesuffix(end).decode(errors="replace")), end="", flush=True)
+            if path := self.path(name):
+                if before:
+                    os.truncate(path, path.stat().st_size - len(before))
+                write_file(path, chunk, append=True)

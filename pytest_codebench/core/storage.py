@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .errors import Cancelled, TrialError
+from .machine import home
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -89,7 +90,7 @@ def cache_home() -> Path:
     """Downloads, environments and expected tests. All of it can be deleted at any time."""
     if chosen := os.environ.get("CODEBENCH_CACHE"):
         return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "codebench")
+    return Path(os.environ.get("XDG_CACHE_HOME") or home() / ".cache", "codebench")
 
 
 def cache_folder(kind: str) -> Path:

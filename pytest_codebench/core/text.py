@@ -89,6 +89,11 @@ class Redactor:
                 text = text.replace(os.fsencode(secret), b"[redacted]")
         return text
 
+    def unfinished(self, data: bytes) -> bytes:
+        """The longest end of the data with which a secret begins."""
+        starts = (secret[:size] for secret in map(os.fsencode, self.secrets) for size in range(1, len(secret)))
+        return max(filter(data.endswith, starts), key=len, default=b"")
+
     def model(self, value: M) -> M:
         with suppress(ValueError):  # A lone surrogate.
             if not self.found_in(value.model_dump_json()):

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..core.errors import Cancelled, WorkspaceError
+from ..core.machine import machine_fault
 from ..core.process import MAX_OUTPUT, Command, Completed, Process
 from ..sandbox.base import PYTHON_SWITCHES, Session
 from ..tasks import tree as trees
@@ -220,4 +221,4 @@ def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:
-        raise WorkspaceError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+        raise machine_fault(error) or WorkspaceError(f"{path}: {getattr(error, 'strerror', None) or error}") from None

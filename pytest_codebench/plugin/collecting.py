@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -104,8 +105,8 @@ class Collecting:
             if loaded.file not in files:
                 files[loaded.file] = self._file(suite, loaded.file, parent)
             self._making, task = loaded, loaded.task
-            name = re.sub(r":{2,}", ":", " ".join(printable(task.id).split())).translate(str.maketrans("[]", "()"))
-            for item in files[loaded.file].items(name, TRIAL_FIXTURES, loaded.row.line if loaded.row else 1):
+            line = loaded.row.line if loaded.row else 1
+            for item in files[loaded.file].items(_item_name(task.id), TRIAL_FIXTURES, line):
                 self._attach(item, suite, loaded).chain = self._chains[id(suite)][task.id][:-1]
                 for word in dict.fromkeys(filter(None, (suite.name, task.kind, task.mode, *task.tags))):
                     item.add_marker(self._mark(word))
@@ -192,3 +193,10 @@ class Collecting:
             self.config.addinivalue_line("markers", f"{name}: a benchmark suite, kind, mode or tag")
             self._marks[word] = getattr(pytest.mark, name)
         return self._marks[word]
+
+
+def _item_name(task_id: str) -> str:
+    """pytest parses it as part of a node id, and puts it in an environment variable."""
+    name = re.sub(r":{2,}", ":", " ".join(printable(task_id).split())).translate(str.maketrans("[]", "()"))
+    encoding = sys.getfilesystemencoding()
+    return name.encode(encoding, "backslashreplace").decode(encoding)

@@ -12,7 +12,8 @@ from typing import Any
 import pytest
 
 from ..bench import Link, TrialSpec
-from ..core.errors import CodebenchError
+from ..core.errors import Cancelled, CodebenchError
+from ..core.machine import room_for_trials
 from ..core.record import Record, TrialKey
 from ..core.text import printable, shorten
 from ..core.usage import NO_USAGE
@@ -34,6 +35,11 @@ class Running:
     def __init__(self, state: State) -> None:
         self.state = state
         self.cancel = threading.Event()
+        wanted = state.options.concurrency
+        self._room = threading.Semaphore(fit := room_for_trials(wanted))
+        if fit < wanted:
+            said = f"`ulimit -n` leaves room for {fit} trials at once, not {wanted}; raise its hard limit"
+            state.config.issue_config_time_warning(pytest.PytestConfigWarning(said), stacklevel=2)
 
     def run(self, case: Case, spec: TrialSpec) -> Record:
         """Thread-safe. Raises Cancelled."""
@@ -46,8 +52,11 @@ class Running:
             spec = replace(spec, earlier=tuple(map(self._link, case.chain, case.earlier)))
         except CodebenchError as error:
             return case.settle(unrun(spec, "setup", str(error)))
-        sink = case.new_sink()
-        return case.settle(run_trial(spec, self.cancel, sink), sink)
+        with self._room:
+            if self.cancel.is_set():
+                raise Cancelled
+            sink = case.new_sink()
+            return case.settle(run_trial(spec, self.cancel, sink), sink)
 
     def _link(self, loaded: LoadedTask, key: TrialKey) -> Link:
         state = self.state

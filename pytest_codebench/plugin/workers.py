@@ -7,6 +7,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Generator, Iterable
+from contextlib import suppress
 from typing import Any
 
 import pytest
@@ -25,25 +26,37 @@ from .running import describe, failure_text
 from .scheduling import ChainScheduling
 from .state import State, WorkerInput, is_local, usage_errors
 
+_SECONDS_TO_STOP = 10
+
 
 class WorkerSide:
     def __init__(self, state: State, handed: WorkerInput) -> None:
         self.state, self._channel, self._finished = state, handed.channel, False
         lay(handed.work, state.folder)
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, self._stop)
+            signal.signal(signal.SIGTERM, self._stop)
         threading.Thread(target=self._end_with_controller, daemon=True).start()
 
-    def _end_with_controller(self) -> None:
-        """A worker whose controller was killed would go on spending. Its sandboxes end when it does."""
-        try:
-            self._channel.waitclose()
-        except EOFError:
-            if not self._finished:
-                os.kill(os.getpid(), signal.SIGINT)
-                time.sleep(10)
-                os._exit(1)
+    def _stop(self, *_: object) -> None:
+        """Only once: the terminal and the controller may both ask, and the clean-up must not be cut short."""
+        if not self._finished:
+            self._finished = True
+            raise KeyboardInterrupt
 
+    def _end_with_controller(self) -> None:
+        """A worker whose controller is stopped or killed would go on spending. Its sandboxes end when it does."""
+        with suppress(EOFError):
+            self._channel.receive()
+        if not self._finished:
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(_SECONDS_TO_STOP)
+            os._exit(1)
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         self._finished = True
+        self._channel.close()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -104,6 +117,17 @@ class ControllerSide:
                 self._lines[other].tell_finished(
                     done, {} if is_local(str(other.gateway.spec)) else self._linked_work(done)
                 )
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        """Stop the workers now, and wait for them, so that the summary has all that they spent."""
+        if excinfo.type is not KeyboardInterrupt:  # xdist ends a run with -x by a subclass, once its workers are done.
+            return
+        for channel in self._channels.values():
+            with suppress(OSError):
+                channel.send("stop")
+        for channel in self._channels.values():
+            with suppress(OSError, EOFError):
+                channel.waitclose(_SECONDS_TO_STOP)
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
         concurrency = self.state.options.concurrency

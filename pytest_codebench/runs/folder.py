@@ -15,9 +15,9 @@ from pydantic import BaseModel, ValidationError
 from ..core.config import explain
 from ..core.errors import FileError
 from ..core.record import FORMAT, Planned, Record, TrialKey
+from ..core.slips import json_slip
 from ..core.storage import locked, write_all, write_atomically
 from ..core.text import decode, digest, slug
-from ..tasks.reading import json_slip
 
 RESULTS = "results.jsonl"
 STARTED_FILE = "_CODEBENCH_STARTED_FILE"

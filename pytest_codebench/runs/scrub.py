@@ -7,6 +7,7 @@ import sys
 from pathlib import Path, PureWindowsPath
 from typing import AnyStr
 
+from ..core import machine
 from ..core.storage import cache_home
 from ..core.text import Redactor, without_login
 from .folder import Run
@@ -44,7 +45,7 @@ class Scrubber(Redactor):
 
 
 def _folders(run: Run) -> set[str]:
-    here = (run.path.absolute().parent, Path.cwd(), Path.home(), cache_home(), Path(__file__).parents[2])
+    here = (run.path.absolute().parent, Path.cwd(), machine.home(), cache_home(), Path(__file__).parents[2])
     pythons = (sys.prefix, sys.base_prefix)
     mentioned = re.findall(rf"{_START}(?<!/){_FOLDERS}", json.dumps([run.info.settings, run.info.agents]))
     sources = (suite.source for suite in run.info.suites.values() if PureWindowsPath(suite.source).root)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
+from ..core import machine
 from ..core.text import without_login
 from ..tasks.shipped import SHIPPED
 
@@ -45,7 +46,7 @@ def system_paths() -> tuple[Path, ...]:
 
 def installation(program: Path, private: Iterable[Path]) -> list[Path]:
     """What a program in this folder needs to run. Never the whole of a folder that is, or holds, a private one."""
-    folder, private = real(program), [*private, Path.home() / ".local"]
+    folder, private = real(program), [*private, machine.home() / ".local"]
 
     def shareable(path: Path) -> bool:
         return not any(real(each).is_relative_to(path) for each in private)
@@ -93,7 +94,7 @@ def _toolchains(path: tuple[Path, ...], private: tuple[Path, ...], homes: tuple[
 def toolchains(private: Iterable[Path]) -> tuple[Path, ...]:
     """The system, and the installations on PATH, also those under the home or project folder."""
     path = tuple(map(Path, search_path()))
-    return system_paths() + _toolchains(path, (Path.home(), *private), tuple(_tool_homes().values()))
+    return system_paths() + _toolchains(path, (machine.home(), *private), tuple(_tool_homes().values()))
 
 
 def shipped_copies(roots: tuple[Path, ...]) -> tuple[Path, ...]:

@@ -22,6 +22,17 @@ Event = tuple[str, dict[str, Any]]
 
 HEARTBEAT = 5.0
 _POLL = 0.1
+# Its stdin closes when the server ends, however that happens.
+_PYTEST_WHILE_WE_LIVE = """
+import os, runpy, signal, threading
+
+def end_with(pipe):
+    os.read(pipe, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+threading.Thread(target=end_with, args=[os.dup(0)], daemon=True).start()
+runpy.run_module("pytest", run_name="__main__", alter_sys=True)
+"""
 
 
 def described(folder: Path) -> dict[str, Any]:
@@ -37,10 +48,11 @@ class Job:
         self._read: dict[Path, int] = {}
         self._stopping = False
         env = {name: value for name, value in os.environ.items() if name != "CODEBENCH_TOKEN"}
+        pytest = [sys.executable, "-c", _PYTEST_WHILE_WE_LIVE]
         with (self._scratch / "output").open("wb") as output:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "pytest", "-q", "--tb=no", *arguments, f"--codebench-run-dir={folder}"],
-                stdin=subprocess.DEVNULL,
+                [*pytest, "-q", "--tb=no", *arguments, f"--codebench-run-dir={folder}"],
+                stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
                 env={**env, STARTED_FILE: str(self._scratch / "started")},
@@ -91,4 +103,5 @@ class Job:
             self._process.wait(30)
         except subprocess.TimeoutExpired:
             kill_family(self._process)
+        self._process.communicate()
         remove_tree(self._scratch)

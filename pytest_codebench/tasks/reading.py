@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from ..core.errors import FileError
+from ..core.slips import NO_BREAK, json_slip, yaml_slip
 from ..core.text import decode
 
 MAX_BYTES = 256 << 20
@@ -31,13 +32,6 @@ _KINDS = {
 _SAFE_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _TAGS = (None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq")))
-_SLIPS = {
-    r"^```": "remove the Markdown fence around it",
-    r"\xa0": "the line has a no-break space",
-    r"[“”]": "the line has curly quotes",
-}
-_JSON_SLIPS = {r"^\s*(//|/\*|#)": "JSON has no comments", r"^\s*[]}]|,\s*[]}]": "is there a comma too many?", **_SLIPS}
-_YAML_SLIPS = {r"^ *\t": "indent with spaces, not tabs", **_SLIPS}
 _SPACE = re.compile(r"[\s\ufeff]*")  # Files that were joined end to end each bring their mark.
 
 
@@ -160,17 +154,6 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def json_slip(text: str, line: int) -> str:
-    """The likely cause of an error on this line, as the end of a message."""
-    return _slip(text, line, _JSON_SLIPS)
-
-
-def _slip(text: str, line: int, usual: dict[str, str]) -> str:
-    """What is probably wrong with a line that a parser refused."""
-    said = "".join(text.split("\n", line)[line - 1 : line])[:2000]
-    return next((f"; {advice}" for pattern, advice in usual.items() if re.search(pattern, said)), "")
-
-
 def _json_rows(text: str, path: Path, floats: bool) -> Iterator[Row]:
     """Values one after another, or in one array: so JSONL may be pretty-printed, and .json may hold lines."""
     decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_float=float if floats else _number)
@@ -209,7 +192,7 @@ def _yaml_rows(text: str, path: Path) -> Iterator[Row]:
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "end of stream" in str(error.problem) else error.problem_mark
         line = mark.line + 1 if mark else None
-        cause = f"{error.problem} {error.context or ''}".strip() + _slip(text, line or 1, _YAML_SLIPS)
+        cause = f"{error.problem} {error.context or ''}".strip() + yaml_slip(text, line or 1)
         raise FileError(path, line, f"not valid YAML: {cause}") from None
     except yaml.reader.ReaderError as error:
         raise FileError(path, text.count("\n", 0, error.position) + 1, f"not valid YAML: {error.reason}") from None
@@ -284,6 +267,8 @@ class _Loader(_SAFE_LOADER):  # type: ignore[misc,valid-type]
         for (key, line), (value, _) in zip(items[::2], items[1::2], strict=True):
             if not isinstance(key, str):
                 raise FileError(self.path, line, "a key must be text; put text with brackets or braces in quotes")
+            if key.startswith("\xa0"):
+                raise FileError(self.path, line, f"{NO_BREAK} before '{key.strip()}'")
             if key in mapping:
                 raise FileError(self.path, line, f"the key '{key}' appears twice")
             mapping[key], mapping.lines[key] = value, line

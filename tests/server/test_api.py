@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import socket
 import subprocess
@@ -10,7 +11,7 @@ import psutil
 import pytest
 from project import SHELL, Project, wait_until
 
-SLEEP = "sleep 600.271828"
+SLEEP = f"sleep 600.{os.getpid()}"
 
 
 @contextmanager
@@ -142,3 +143,12 @@ def test_schemathesis_finds_no_fault(project):
         )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Tested: 7" in done.stdout
+
+
+@pytest.mark.integration
+def test_a_killed_server_takes_its_run_with_it(project):
+    project.tasks({"prompt": SLEEP, "verify": "exit_0"})
+    with serving(project, SHELL, "--suite=evals") as client, client.stream("POST", "/run/stream"):
+        (agent,) = wait_until(sleeping)
+        next(each for each in agent.parents() if "serve" in each.cmdline()).kill()
+        wait_until(lambda: not sleeping(), seconds=20)

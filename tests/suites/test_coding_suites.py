@@ -183,3 +183,42 @@ def test_no_tier_passes_for_free_when_work_is_carried(project, suite):
 def test_each_defect_has_a_fix_that_is_a_regression(project, name):
     task = tasks_of("defects")[name]
     assert submit(project, "defects", name, texts(task, task.wrong[0]))["reason"] == "regression"
+
+
+CANCEL = """
+sed -i 's|return { place, get,|function cancel(id) {\\
+  const order = get(id);\\
+  if (order.status === "cancelled") throw new InvalidInput("again");\\
+  for (const line of order.lines) products.restock(line.sku, line.quantity);\\
+  order.status = "cancelled";\\
+  return order;\\
+}\\
+return { place, cancel, get,|' src/services/orders.js
+sed -i 's#  return router;#const cancel = (req, res) => res.json(orders.cancel(Number(req.params.id)));\\
+%srouter.delete("/:id", cancel);\\
+return router;#' src/routes/orders.js
+"""
+TABLE = """
+mkdir -p taskstore; cat > taskstore/__init__.py <<X
+def create_task(task_id, title, due=None):
+    if title in ("", "  \\n", None, 42): raise ValueError
+    return {"id": 7, "title": "Water the plants" if task_id == 7 else "Buy  milk", "due": due, "done": False}
+X
+"""
+GUARD_IN_A_STRING = """echo 'export const x = "@UseGuards(StaffGuard) cancel";' | tee -a src/bookings/*.controller.ts"""
+
+
+@pytest.mark.parametrize(
+    ("suite", "name", "script", "verdict"),
+    [
+        pytest.param("repos", "express-cancel-order", CANCEL % "", "pass", marks=pytest.mark.integration),
+        pytest.param("repos", "express-cancel-order", CANCEL % "// ", "fail", marks=pytest.mark.integration),
+        pytest.param("repos", "nest-guard-cancel", GUARD_IN_A_STRING, "fail", marks=pytest.mark.full),
+        pytest.param("taskstore", "create", TABLE, "fail", marks=pytest.mark.integration),
+    ],
+    ids=["named-handler", "route-in-a-comment", "guard-in-a-string", "table-of-the-visible-tests"],
+)
+def test_checks_run_the_code_on_values_that_it_has_not_seen(project, suite, name, script, verdict):
+    project.write("codebench.toml", f"[agents.script]\ncommand = {json.dumps(['sh', '-ec', script])}\n")
+    record = project.pytest("--agent=script", f"--suite={suite}", f"--task={name}").record
+    assert (record["verdict"], record["stop"]) == (verdict, "done"), record

@@ -7,6 +7,7 @@ from functools import cache
 from importlib import metadata, util
 from pathlib import Path
 
+from ...core import machine
 from ...core.storage import cached_folder
 from ...core.text import digest
 from .. import pythons, visibility
@@ -89,7 +90,7 @@ def _readable(spec: SessionSpec, empty: Path) -> dict[str, Path]:
         return path.is_dir() and inside and len(path.parts) <= (4 if "local" in path.parts else 3)
 
     wanted = [path for path in spec.readable if path.exists() and not systems(visibility.real(path))]
-    private = (Path.home(), Path(tempfile.gettempdir()), *spec.hidden, *visibility.shipped_copies(tuple(wanted)))
+    private = (machine.home(), Path(tempfile.gettempdir()), *spec.hidden, *visibility.shipped_copies(tuple(wanted)))
     layers = visibility.layers(wanted, private)
     mounts = {str(path): path if shown else empty if path.is_dir() else Path(os.devnull) for path, shown in layers}
     links = (path for path in wanted if not any(path.is_relative_to(top) for top in mounts))

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from ...core import machine
 from .. import visibility
 
 
@@ -34,7 +35,7 @@ def view(shown: tuple[Path, ...], hidden: tuple[Path, ...]) -> Plan:
 def _view(shown: tuple[Path, ...], hidden: tuple[Path, ...], _search_path: str | None) -> Plan:
     toolchains = visibility.toolchains(hidden)
     readable = [path for path in (*toolchains, *shown) if path.exists()]
-    layers = visibility.layers(readable, (Path.home(), *hidden, *visibility.shipped_copies(toolchains)))
+    layers = visibility.layers(readable, (machine.home(), *hidden, *visibility.shipped_copies(toolchains)))
     mounts = [Mount("read" if visible else "hide", str(path), str(path)) for path, visible in layers]
     reachable = {path for path, visible in layers if visible}
     for path in sorted(readable, key=lambda each: len(each.parts)):
