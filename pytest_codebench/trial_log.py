@@ -103,7 +103,7 @@ def keep(task: PreparedTask, work: Work, sink: Sink) -> int:
     """Save the work: whole for regrading and chains, and as a diff for people. Gives how many lines it changed."""
     save_work(work, sink)
     if diff := diff_text(*own_part(task.start, task.carried, work.changes)):
-        sink.write("changes.diff", diff)
+        sink.write_from("changes.diff", 0, sink.redact(diff.encode(errors="surrogateescape")))
     if task.spec.bench.settings.keep_workspaces:
         folder = tempfile.mkdtemp(prefix=f"codebench-kept-{slug(task.task.id)}-")
         trees.write(trees.merge(task.start, work.changes), folder)

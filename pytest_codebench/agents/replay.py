@@ -10,7 +10,8 @@ from pathlib import Path
 from pydantic import AliasChoices, AliasPath, Field
 
 from ..core.config import AgentSettings
-from ..core.errors import FileError, TrialError, UsageError
+from ..core.errors import FileError, TrialError, UsageError, Violation
+from ..environment.workspace import Workspace
 from ..providers.budget import Budget
 from ..tasks.formats.functions import GAP, SOLUTION
 from ..tasks.formats.rows import Foreign
@@ -71,13 +72,25 @@ class Replay:
         if "model_patch" not in sample.model_fields_set:
             context.workspace.apply(_completed(sample, start))
             return AgentResult()
+        patch = file_entry(sample.model_patch or "").data
         try:
-            context.workspace.apply(apply_patch(file_entry(sample.model_patch or "").data, start, "the prediction"))
+            context.workspace.apply(apply_patch(patch, start, "the prediction"))
         except TrialError as error:
             if error.reason != "setup":
                 raise
-            return AgentResult(stop="error", notes=(str(error),))  # A bad patch is the model's doing, so it is graded.
+            if not _apply_with_fuzz(patch, context.workspace):
+                raise Violation("patch-rejected", f"{error}\nNor does `patch --fuzz=5` take it.") from None
+            return AgentResult(notes=("the prediction applied only with `patch --fuzz=5`",))
         return AgentResult()
+
+
+def _apply_with_fuzz(patch: bytes, workspace: Workspace) -> bool:
+    """SWE-bench's last try. It runs in the sandbox, since `patch` was not made for strangers' input."""
+    argv = ["patch", "--batch", "--forward", "--fuzz=5", "-p1", "--no-backup-if-mismatch"]
+    done = workspace.run(argv, stdin=patch.removesuffix(b"\n") + b"\n")
+    if done.code == 127:
+        raise TrialError("runner", "`git apply` refuses the prediction, and the program `patch` is not there to try it")
+    return done.code == 0
 
 
 def _rows(file: Path) -> Iterator[Row]:

@@ -1,7 +1,6 @@
 """A run in the formats that other harnesses read."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from ..core.errors import UsageError
 from ..core.record import Planned, Record
+from ..runs.diffs import as_text_patch
 from ..runs.folder import Run
 from ..runs.work import load_work
 from ..tasks.formats import honest
@@ -52,20 +52,13 @@ def _patch(run: Run, record: Record | None) -> str:
     if not (record.folder and (run.path / record.folder).is_dir()):
         raise UsageError(f"the files of the trial for '{record.task}' are not in {run.path}; give the whole run folder")
     file = run.file(record, "changes.diff")
-    parts = re.split(r"(?m)^(?=diff --git )", file.read_bytes().decode(errors="replace") if file else "")
-    binary = [part for part in parts if re.search(r"(?m)^Binary files .* differ$", part)]
-    if re.search(r"(?m)^\[\.\.\. ", parts[-1]) or (binary and _holds_text(run, record, binary)):
+    diff = file.read_bytes().decode(errors="surrogateescape") if file else ""
+    try:
+        return as_text_patch(diff, lambda: load_work(run.file(record, "work.zip") or run.path / "work.zip").changes)
+    except (ValueError, KeyError):
         raise UsageError(
             f"the work on '{record.task}' is too large for changes.diff; take it from the trial's work.zip"
-        )
-    return "".join(part for part in parts if part not in binary)  # Git would refuse the whole patch over one of those.
-
-
-def _holds_text(run: Run, record: Record, parts: list[str]) -> bool:
-    """The diff also calls a very long source file binary."""
-    changes = load_work(run.file(record, "work.zip") or run.path / "work.zip").changes
-    named = (entry for path, entry in changes.items() if any(f" b/{path} differ" in part for part in parts))
-    return any(entry and b"\0" not in entry.read() for entry in named)
+        ) from None
 
 
 def _of_one_agent(run: Run) -> tuple[Planned, ...]:

@@ -1,11 +1,13 @@
 """SWE-bench rows: an issue at a commit of a repository, and the tests that its fix turns from failing to passing."""
 
+import ast
 import json
+import posixpath
 import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AliasChoices, BeforeValidator, Field, ValidationError
 
 from ...core.config import Many, Strict, explain, find_config, load_config
 from ...core.errors import FileError
@@ -16,10 +18,25 @@ from .rows import Foreign, make_task, rows_of, template
 
 IMAGE_PYTHON = "/opt/miniconda3/envs/testbed/bin/python"
 
+_USE_JEST = ("facebook/docusaurus", "immutable-js/immutable-js")
+"""No field of a row says which runner its JavaScript needs."""
+_NO_RUNNER = (
+    "FAIL_TO_PASS names no test of pytest, Django, SymPy, Go, Cargo or Jest. "
+    "The other runners of SWE-bench Multilingual are not supported"
+)
+
 
 def _unpacked(value: Any) -> Any:
-    """The published data has these lists as JSON inside a string."""
-    return json.loads(value) if isinstance(value, str) and value.lstrip().startswith("[") else value or ()
+    """The published data has these lists as JSON inside a string, and its copies as Python prints them."""
+    if not (isinstance(value, str) and value.lstrip().startswith("[")):
+        return value or ()
+    try:
+        return json.loads(value)
+    except ValueError:
+        try:
+            return ast.literal_eval(value.strip())
+        except (SyntaxError, TypeError, MemoryError, RecursionError):
+            raise ValueError("expected a list of test ids") from None
 
 
 Ids = Annotated[Many[str], BeforeValidator(_unpacked)]
@@ -35,6 +52,9 @@ class Instance(Foreign, frozen=True):
     fail_to_pass: Ids = Field(alias="FAIL_TO_PASS")
     pass_to_pass: Ids = Field(alias="PASS_TO_PASS")
     image: str | None = None
+    own_image: str | None = Field(None, validation_alias=AliasChoices("docker_image", "image_name"))
+    """As SWE-rebench and others name it. Their Python is not where SWE-bench's is."""
+    install_config: dict[str, Any] | str | None = None
 
 
 class Repository(Strict, frozen=True):
@@ -68,8 +88,9 @@ def _repositories(config: Path | None) -> dict[str, Repository]:
 
 def _task(file: Path, row: Row, repositories: dict[str, Repository]) -> LoadedTask:
     instance = validated(Instance, row, file)
-    repository, run = repositories.get(instance.repo), _run(instance)
-    python = "" if repository else f"\nThe project's Python is {IMAGE_PYTHON}."
+    repository, run = repositories.get(instance.repo), _run(instance, instance.repo in repositories)
+    is_python = not run or run["runner"] in ("pytest", "django", "functions")
+    python = "" if repository or instance.own_image or not is_python else f"\nThe project's Python is {IMAGE_PYTHON}."
     keys = {
         "id": instance.instance_id,
         "prompt": template("swebench.md").format(repo=instance.repo, python=python, issue=instance.problem_statement),
@@ -86,8 +107,16 @@ def _task(file: Path, row: Row, repositories: dict[str, Repository]) -> LoadedTa
     }
     if not instance.problem_statement.strip():
         return make_task(file, row, keys, "its problem_statement is empty")
-    problem = "FAIL_TO_PASS names no test of pytest, Django or SymPy, and only those runners are supported"
-    return make_task(file, row, keys, None if run else problem)
+    return make_task(file, row, keys, _other_command(instance, run) if run else _NO_RUNNER)
+
+
+def _other_command(instance: Instance, run: dict[str, Any]) -> str | None:
+    """A row's own test command is not run, so it must be one that our runner stands for."""
+    config = instance.install_config
+    command = str(config.get("test_cmd") or "") if isinstance(config, dict) else ""
+    if command and run["runner"] == "pytest" and not re.match(r"(python3? -m )?py\.?test\b", command):
+        return f"its install_config.test_cmd is `{command[:100]}`, and only plain pytest is run"
+    return None
 
 
 def _place(instance: Instance, repository: Repository | None) -> dict[str, Any]:
@@ -95,13 +124,14 @@ def _place(instance: Instance, repository: Repository | None) -> dict[str, Any]:
         workspace = {"git": repository.git, "rev": instance.base_commit}
         return {**repository.model_dump(), "workspace": workspace, "git": True}
     official = f"swebench/sweb.eval.x86_64.{instance.instance_id.replace('__', '_1776_').lower()}:latest"
-    return {"image": instance.image or official, "workdir": "/testbed"}
+    return {"image": instance.image or instance.own_image or official, "workdir": "/testbed"}
 
 
-def _run(instance: Instance) -> dict[str, Any] | None:
+def _run(instance: Instance, is_mapped: bool) -> dict[str, Any] | None:
     """Which runner the ids come from, and the files to give it."""
     tests = list(dict.fromkeys((*instance.fail_to_pass, *instance.pass_to_pass)))
-    patched = re.findall(r"^\+\+\+ b/(.+\.py)\s*$", instance.test_patch, re.MULTILINE)
+    touched = re.findall(r"^\+\+\+ b/(.*\S)\s*$", instance.test_patch, re.MULTILINE)
+    patched = [path for path in touched if path.endswith(".py")]
     if any(".py::" in test for test in instance.fail_to_pass):
         tests = [test for test in tests if "::" in test]  # The lists were scraped from logs, and hold debris.
         return {"runner": "pytest", "files": sorted({test.partition("::")[0] for test in tests}), "tests": tests}
@@ -110,6 +140,15 @@ def _run(instance: Instance) -> dict[str, Any] | None:
     if modules := set(re.findall(r"^test\w* \(([\w.]+?)\.[A-Z]\w*(?:\.\w+)?\)$", "\n".join(tests), re.MULTILINE)):
         named = {f"tests/{module.replace('.', '/')}.py" for module in modules}
         return {"runner": "django", "files": patched or sorted(named), "tests": tests}
+    if patched and instance.repo == "django/django":  # Its runner prints a test's docstring in place of its id.
+        return {"runner": "django", "files": patched, "tests": tests}
     if patched and all(re.fullmatch(r"test_\w+", test) for test in tests):
         return {"runner": "functions", "files": patched, "tests": tests}
+    if packages := sorted({posixpath.dirname(path) or "." for path in touched if path.endswith("_test.go")}):
+        return {"runner": "go", "files": packages, "tests": tests}
+    if sources := [path for path in touched if path.endswith(".rs")]:
+        return {"runner": "rust", "files": sources, "tests": tests}
+    scripts = [path for path in touched if re.search(r"([./](test|spec)|__tests__/.*)\.[cm]?[jt]sx?$", path)]
+    if scripts and (is_mapped or instance.repo in _USE_JEST):
+        return {"runner": "jest", "files": scripts, "tests": tests}
     return None

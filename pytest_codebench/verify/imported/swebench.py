@@ -2,7 +2,7 @@
 
 import json
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 from pydantic import Field
@@ -15,13 +15,18 @@ from ...tasks import tree as trees
 from ...tasks.formats.swebench import IMAGE_PYTHON
 from ...tasks.model import Inside
 from .. import trust
-from ..base import Evidence, Result, VerifyContext
+from ..base import Evidence, Result, Verifier, VerifyContext
 from ..foreign import MAX_REPORT, ending, log_of, new_name
+from ..go_run import GoVerifier
+from ..jest_run import JestVerifier
 from ..pytest_run import OWN_CONFIG, SHARED_CONFIG
 from ..python_run import runner_script
+from ..rust_run import RustVerifier
 
 _CONFIG = ("conftest.py", *OWN_CONFIG, *SHARED_CONFIG)
-_PYTHON = f'python={IMAGE_PYTHON}; [ -x "$python" ] && PATH=${{python%/*}}:$PATH || python=$0; exec "$python" "$@"'
+_PYTHON = f"""for python in {IMAGE_PYTHON} /opt/conda/envs/testbed/bin/python; do
+  [ -x "$python" ] && PATH=${{python%/*}}:$PATH exec "$python" "$@"
+done; exec "$0" "$@" """
 # A test that must fail, in a file that comes last. If the solution has rigged the runner, it passes.
 _FUNCTION = "def test_{name}():\n    assert 1 == 2\n"
 _CASE = (
@@ -29,26 +34,46 @@ _CASE = (
 )
 
 
+_OTHERS: dict[str, Callable[[list[str]], Verifier]] = {
+    "go": GoVerifier,
+    "jest": JestVerifier,
+    "rust": lambda files: RustVerifier(None),
+}
+
+
 class _Settings(Strict, frozen=True):
-    runner: Literal["pytest", "django", "functions"]
-    files: Many[Inside] = Field(min_length=1)
+    runner: Literal["pytest", "django", "functions", "go", "rust", "jest"]
+    files: Many[Inside | Literal["."]] = Field(min_length=1)
     tests: Many[str]
 
 
 class SweBenchVerifier:
     def __init__(self, argument: Any) -> None:
-        self.settings = _Settings.model_validate(argument)
+        self.settings = settings = _Settings.model_validate(argument)
+        self.other = _OTHERS[settings.runner](list(settings.files)) if settings.runner in _OTHERS else None
+        self.requires, self.warm_up = getattr(self.other, "requires", ()), getattr(self.other, "warm_up", ())
 
     def verify(self, context: VerifyContext) -> Evidence:
+        if self.other is None:
+            return self._in_python(context)
+        evidence = self.other.verify(context)
+        named = Evidence.of((name, each) for key, each in evidence.results.items() for name in _names(key)).results
+        why = next((each.message for each in evidence.results.values() if each.kind == "placeholder"), "did not run")
+        listed = {test: named.get(test) or Result(outcome="missing", message=why) for test in self.settings.tests}
+        return evidence.model_copy(update={"results": listed, "failure": None})
+
+    def _in_python(self, context: VerifyContext) -> Evidence:
         settings, canary, word = self.settings, new_name(), new_name()
-        is_test = trust.test_material(context, settings.files)
-        files = trust.restored(context, lambda path: posixpath.basename(path) in _CONFIG or is_test(path))
+        is_test, fixed = trust.test_material(context, settings.files), context.reference or {}
+        files = trust.restored(
+            context, lambda path: path not in fixed and (posixpath.basename(path) in _CONFIG or is_test(path))
+        )
         path, text = (
             (f"tests/test_{canary}.py", _CASE) if settings.runner == "django" else (f"test_{canary}.py", _FUNCTION)
         )
         workspace = context.open(trees.merge(files, {path: trees.file_entry(text.format(name=canary))}))
-        python = workspace.session.python
-        job = {"runner": settings.runner, "files": [*settings.files, path], "fallback_sites": python.fallback_sites}
+        python, present = workspace.session.python, [file for file in settings.files if file in files]
+        job = {"runner": settings.runner, "files": [*present, path], "fallback_sites": python.fallback_sites}
         done = workspace.run_python(
             runner_script("swebench_main.py"),
             python=["sh", "-c", _PYTHON, python.executable],
@@ -56,7 +81,9 @@ class SweBenchVerifier:
             stdin=json.dumps({**job, "word": word}).encode(),
             max_output=MAX_REPORT,
         )
-        return self._evidence(done, Evidence.of(_reported(done.stdout, word)).results, canary)
+        lost = (test for test in settings.tests if ".py::" in test and test.partition("::")[0] not in files)
+        results = dict.fromkeys(lost, Result(outcome="missing", message="its file does not exist"))
+        return self._evidence(done, results | Evidence.of(_reported(done.stdout, word)).results, canary)
 
     def _evidence(self, done: Completed, results: dict[str, Result], canary: str) -> Evidence:
         """The result without a name is the runner's own: that it started, or what did not load."""
@@ -69,6 +96,12 @@ class SweBenchVerifier:
         doubted = not caught and passes and not results.keys().isdisjoint(listed) and not done.timed_out
         tampering = "A check that must fail did not: the solution interferes with the test runner." if doubted else None
         return Evidence(results=listed, timed_out=done.timed_out, tampering=tampering, log=log_of(done.stderr))
+
+
+def _names(key: str) -> set[str]:
+    """The ways in which a row may name one of our tests. Its logs had no file or package."""
+    parts = key.split("::")[1:]
+    return {*parts[-1:], *(joint.join(parts) for joint in ("::", " ", " > "))}
 
 
 def _reported(output: str, word: str) -> Iterator[tuple[str, Result]]:

@@ -91,9 +91,9 @@ def test_only_a_real_fix_resolves_a_row(project, repository, row):
         *({"instance_id": row["instance_id"], "model_patch": each} for each in patches),
     )
     lines = project.pytest("--suite=rows.jsonl", "--agent=replay:predictions.jsonl").lines
-    expected = [*(each[1:] for each in attempts.values()), *[("fail", "tests-failed")] * 2]
+    expected = [*(each[1:] for each in attempts.values()), ("fail", "patch-rejected"), ("fail", "tests-failed")]
     assert [(line["verdict"], line["reason"]) for line in lines] == expected
-    assert "does not apply" in lines[-2]["notes"][0]
+    assert "does not apply" in lines[-2]["detail"]
 
 
 @pytest.mark.integration
@@ -115,6 +115,68 @@ def test_predictions_go_out_as_they_came_in(project, repository, row):
     assert second == {"instance_id": "lost", "model_name_or_path": "replay:in.json", "model_patch": ""}
     repository.git("apply", write(project.path / "out.diff", first["model_patch"]))
     assert (repository.path / "calc.py").read_text() == FIXED
+
+
+@pytest.mark.integration
+def test_what_the_official_harness_resolves_is_resolved(project, repository, row):
+    helper = {"calc.py": FIXED, "tests/helper.py": "THREE = 3\n"}
+    uses_it = repository.diff({"tests/test_calc.py": NEW_TESTS.replace("== 3", "== __import__('helper').THREE")})
+    cases = {
+        "context": (row["patch"].replace(" def add(a, b)", " def add(a,b)"), {}),
+        "stub": (repository.diff({"calc.py": FIXED, "plot.png": b"\0\1"}), {}),
+        "missing-file": (row["patch"], {"PASS_TO_PASS": "['tests/test_gone.py::test_x']"}),
+        "fix-among-tests": (repository.diff(helper), {"patch": repository.diff(helper), "test_patch": uses_it}),
+    }
+    jsonl(project.path / "rows.jsonl", *({**row, **own, "instance_id": name} for name, (_, own) in cases.items()))
+    predictions = ({"instance_id": name, "test_result": {"git_patch": patch}} for name, (patch, _) in cases.items())
+    jsonl(project.path / "out.jsonl", *predictions)
+    done = project.pytest("--suite=rows.jsonl", "--agent=replay:out.jsonl")
+    assert done.verdicts == dict.fromkeys(cases, ("pass", None)), done.output
+
+
+LANGUAGES = {
+    "go": (
+        {"go.mod": "module calc\n", "calc.go": "package calc\nconst Two = 1 - 1\n"},
+        {
+            "calc_test.go": 'package calc\nimport "testing"\nfunc TestTwo(t *testing.T) {\n'
+            't.Run("sub", func(t *testing.T) { if Two != 2 { t.Fail() } })\n}\n'
+        },
+        "TestTwo/sub",
+    ),
+    "cargo": (
+        {"Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\n', "src/lib.rs": "pub const TWO: u8 = 1 - 1;\n"},
+        {"tests/two.rs": "mod sums { #[test] fn two() { assert_eq!(calc::TWO, 2); } }\n"},
+        "sums::two",
+    ),
+}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("program", LANGUAGES)
+def test_rows_in_other_languages(project, repository, need, program):
+    need(program)
+    files, tests, name = LANGUAGES[program]
+    row = {**INSTANCE, "base_commit": repository.commit(files), "FAIL_TO_PASS": [name]}
+    fix = repository.diff({path: text.replace("1 - 1", "1 + 1") for path, text in files.items()})
+    jsonl(project.path / "rows.jsonl", {**row, "patch": fix, "test_patch": repository.diff(tests)})
+    done = project.pytest("--suite=rows.jsonl", "--agent=reference", "--agent=noop")
+    assert outcomes(done) == [("noop", "fail", "tests-failed"), ("reference", "pass", None)]
+
+
+def test_a_rows_own_image_runner_and_command(tmp_path):
+    rows = {
+        "image": {"docker_image": "mine/1", "install_config": {"test_cmd": "pytest -rA"}},
+        "command": {"install_config": {"test_cmd": "make test"}},
+        "docstrings": {
+            "repo": "django/django",
+            "FAIL_TO_PASS": ["It is two."],
+            "test_patch": "+++ b/tests/a/tests.py\n",
+        },
+    }
+    found = loaded(jsonl(tmp_path / "a.jsonl", *({**INSTANCE, **row, "instance_id": id} for id, row in rows.items())))
+    assert (found["image"].task.image, found["image"].problem) == ("mine/1", None)
+    assert "`make test`" in found["command"].problem
+    assert found["docstrings"].task.verify[0]["swebench"]["runner"] == "django"
 
 
 RUNTESTS = "import sys, unittest\nunittest.main(None, argv=[each for each in sys.argv if each[:2] != '--'])\n"
@@ -177,7 +239,7 @@ def test_an_unmapped_row_names_the_official_image_and_gives_nothing_away(tmp_pat
 
 def test_a_row_of_another_language_says_so(tmp_path):
     found = loaded(jsonl(tmp_path / "a.jsonl", {**INSTANCE, "FAIL_TO_PASS": ["TestAdd/small"]}))
-    assert "only those runners" in found["demo__calc-1"].problem
+    assert "other runners" in found["demo__calc-1"].problem
 
 
 @pytest.mark.parametrize(
