@@ -18,6 +18,7 @@ def test_the_run_gives_the_summary_that_it_gave():
     now = summarize(load_run(KEPT / "run")).model_dump(mode="json")
     assert then.keys() <= now.keys()
     for old, new in zip(then["groups"], now["groups"], strict=True):
+        new["breakdowns"] = {key: new["breakdowns"][key] for key in old["breakdowns"]}
         assert {key: new[key] for key in old} == old
 
 
