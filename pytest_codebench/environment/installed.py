@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -41,11 +42,12 @@ class Installed:
         self.saved = manifest.saved.replace(manifest.session, str(folder / "session"))
         found = trees.scan(folder / "files")
         self._files = {path: found[path] for path in manifest.files}
+        self.at = cache(self._at)  # Slots serve many trials.
 
     def moves(self, slot: Path, session: Path) -> tuple[tuple[str, str], ...]:
         return (self._manifest.session, str(session)), (self._manifest.slot, str(slot))
 
-    def at(self, slot: Path) -> tuple[Changes, Tree]:
+    def _at(self, slot: Path) -> tuple[Changes, Tree]:
         """Its changes to the workspace, and its HOME, as if it had been made in this slot."""
         moves = self.moves(slot, self.folder / "session")
         files = self._files | {path: trees.relocated(self._files[path], moves) for path in self._manifest.naming_slot}

@@ -82,16 +82,16 @@ class WorkingCopy:
         laid, self._intact, self._changed, self._folders = self._intact, {}, {}, set()
         if self.folder.is_symlink() or not self.folder.is_dir():
             return
-        pending = [("", self.folder.stat())]
+        top, pending = f"{self.folder}/", [("", self.folder.stat())]
         try:
             while pending:
                 prefix, info = pending.pop()
-                self._reset_folder(f"{self.folder}/{prefix}", info)
-                for item in os.scandir(f"{self.folder}/{prefix}"):
+                self._reset_folder(top + prefix, info)
+                for item in os.scandir(top + prefix):
                     path, info = prefix + item.name, item.stat(follow_symlinks=False)
                     quota.add(info.st_size)
-                    if path in laid and laid[path].stamp == _stamp(info):
-                        self._intact[path] = laid[path]
+                    if (known := laid.get(path)) and known.stamp == _stamp(info):
+                        self._intact[path] = known
                     elif len(path) > MAX_PATH:
                         raise WorkspaceTooLarge(
                             f"the workspace has a path longer than the limit of {MAX_PATH} characters"

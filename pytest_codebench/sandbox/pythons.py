@@ -101,10 +101,12 @@ def layer(environments: tuple[Path, ...] = (), sites: tuple[Path, ...] = ()) -> 
 def moved_files(environment: Path, moved: Sequence[tuple[str, str]]) -> Tree:
     """An environment's scripts and editable installs that name a moved path, as they should read now."""
     files = {}
-    for path in (*scripts_of(environment).glob("*"), *site_of(environment).glob("*.*")):
-        if path.resolve() == environment.resolve() / path.relative_to(environment) and path.is_file():
-            entry = on_disk(str(path), path.stat())
-            if entry and (changed := relocated(entry, moved)) is not entry:
+    for folder, pattern in ((scripts_of(environment), "*"), (site_of(environment), "*.*")):
+        if folder.resolve() != environment.resolve() / folder.relative_to(environment):
+            continue
+        for path in folder.glob(pattern):
+            entry = on_disk(str(path), path.lstat())
+            if entry and entry.kind == "file" and (changed := relocated(entry, moved)) is not entry:
                 files[path.relative_to(environment).as_posix()] = changed
     return files
 

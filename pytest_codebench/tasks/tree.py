@@ -106,8 +106,10 @@ def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
 
 def folders_of(paths: Iterable[str]) -> set[str]:
     """Every folder above one of the paths."""
-    nearest = {path.rpartition("/")[0] for path in paths} - {""}
-    return nearest.union(*map(parents, nearest))
+    found: set[str] = set()
+    while paths := {path.rpartition("/")[0] for path in paths} - found - {""}:
+        found |= paths
+    return found
 
 
 def by_package(paths: Iterable[str]) -> tuple[str, ...]:
@@ -123,7 +125,9 @@ def merge(tree: Tree, changes: Changes) -> dict[str, Entry]:
         return merged
     folders = folders_of(path for path, entry in changes.items() if entry)
     gone = [*folders, *changes]
-    if replaced := folders_of(tree) & {path for path, entry in changes.items() if not entry or entry.kind != "dir"}:
+    new = {path for path, entry in changes.items() if not entry or entry.kind != "dir"}
+    new -= {path for path in new if path in tree and tree[path].kind != "dir"}
+    if new and (replaced := new & folders_of(tree)):
         gone += [path for path in tree if not replaced.isdisjoint(parents(path))]
     for path in gone:
         merged.pop(path, None)
