@@ -15,14 +15,20 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PYTESTS_OWN = {"junitxml", "tb", "dist", "tier", "html"}
 RUNNABLE = ("tasks", "running", "lessons", "generate", "models", "results", "sandboxes", "mining", "patches")
-RUNNABLE += ("agents", "arms", "ci", "suites", "environments")
+RUNNABLE += ("agents", "arms", "ci", "suites", "environments", "choosing")
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_and_option_exists(page):
     text = page.read_text()
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for link, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", text):
+        target = page.parent / link if link else page
+        assert target.exists() and (not heading or heading in anchors(target)), f"{link}#{heading}"
     for program, rest in re.findall(r"(?<![-\w])(pytest(?= --)|codebench \w+(?= ))([^`\n&|#]*)", text):
         known = set()
         if command := main.get_command(click.Context(main), program.partition(" ")[2]):
