@@ -147,9 +147,12 @@ class PreparedTask:
                 snapshot, start, changes = self._installed_for(work.changes, stack)
                 stack.enter_context(self.spec.bench.cores)  # So that other trials' load cannot cause a timeout.
                 stack.callback(snapshot.discard)
-                return self._verify(work, snapshot, start, changes, ask_judge)
+                evidence = self._verify(work, snapshot, start, changes, ask_judge)
         except Violation as error:
-            return ungraded(self.verifier, (error.reason, f"During grading, {error}"))
+            evidence = ungraded(self.verifier, (error.reason, f"During grading, {error}"))
+        if difference := self.snapshot.site.difference(evidence.complaints()):
+            raise TrialError("runner", difference)
+        return evidence
 
     def _verify(self, work: Work, snapshot: Snapshot, start: Tree, changes: Changes, ask_judge: bool) -> Evidence:
         task, bench, opened = self.task, self.spec.bench, []

@@ -45,6 +45,7 @@ def own_environment(tmp_path_factory):
             if name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith(("OPENAI_", "ANTHROPIC_", "OLLAMA_")):
                 patch.delenv(name)
         patch.delenv("GITHUB_STEP_SUMMARY", raising=False)
+        patch.delenv("CODEBENCH_CGROUP", raising=False)
         patch.delenv("TOX_ENV_DIR", raising=False)  # With it, every pytest that a test starts would share one cache.
         patch.setenv("CODEBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("DOCKER_HOST", f"unix://{tmp_path_factory.mktemp('engine')}/none")

@@ -164,6 +164,8 @@ class Launch(ExitStack):
         )
         if done.code in (126, 127) and re.fullmatch(_NOT_STARTED.format(re.escape(argv[0])), done.output):
             raise TrialError("runner", f"cannot start agent '{self.name}': {done.stderr.strip()}")
+        if done.code:
+            workspace.crashed(done.stderr)
         return done
 
     def result_of(self, done: Completed) -> AgentResult:

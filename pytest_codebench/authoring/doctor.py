@@ -17,6 +17,7 @@ from ..core.sink import Sink
 from ..core.text import Redactor, shorten
 from ..providers.presets import PRESETS
 from ..sandbox.builtin import described
+from ..sandbox.gaps import isolation
 from ..tasks.model import Limits, Task
 from ..tasks.suite import LoadedTask, Suite
 from ..trial import run_trial
@@ -60,7 +61,8 @@ def machine(bench: Bench) -> Iterator[Finding]:
             problem or f"stops: {', '.join(sorted(sandbox.stops)) or 'nothing'}",
         )
     try:
-        yield Finding("sandbox", "in use", "ok", described(bench.sandbox))
+        gaps = isolation(bench.sandbox)
+        yield Finding("sandbox", "in use", "ok", "; ".join([described(bench.sandbox), *gaps.lines()]))
     except CodebenchError as error:
         yield Finding("sandbox", "in use", "problem", str(error))
         return

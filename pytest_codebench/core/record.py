@@ -118,3 +118,23 @@ class Record(Planned, frozen=True):
     """The part of `seconds` in which the agent acted."""
     lines_changed: int | None = None
     """Lines added and removed in its diff."""
+
+
+class Isolation(BaseModel, frozen=True):
+    """What a run's sandbox did not stop, on the machine where it ran."""
+
+    sandbox: str
+    not_stopped: tuple[str, ...] = ()
+    daemon: str | None = None
+    """The address of a container daemon that was within the agent's reach."""
+    mend: str | None = None
+    """A command that closes the gaps."""
+
+    def lines(self) -> list[str]:
+        lines = []
+        if self.not_stopped:
+            mend = f". To mend: {self.mend}" if self.mend else ""
+            lines.append(f"{self.sandbox} does not stop: {', '.join(self.not_stopped)}{mend}")
+        if self.daemon:
+            lines.append(f"WARNING: an agent can reach the container daemon at {self.daemon}, and so keys and answers")
+        return lines

@@ -64,10 +64,20 @@ class Site:
         identify = getattr(self.sandbox, "identify", None)
         return str(identify(self.spec(saved=saved)) if identify else self.place)
 
+    def difference(self, output: str) -> str | None:
+        """A limit of this sandbox alone that the output shows. A failure would then say nothing about the work."""
+        find = getattr(self.sandbox, "difference", None)
+        return find(output) if find else None
+
+    def excuse(self, output: str) -> None:
+        if difference := self.difference(output):
+            self.shortages.append(difference)
+
     def own_ports(self) -> AbstractContextManager[None]:
         """Trials whose services share the machine's loopback take turns, or one would talk to another's database."""
         online = (self.task.network or self.agent_network) and not self.sandbox.runs_images
-        if self.task.services and (online or "network" not in self.sandbox.stops):
+        shared = getattr(self.sandbox, "shares_ports", "network" not in self.sandbox.stops)
+        if self.task.services and (online or shared):
             return cache_lock("services", cancel=self.cancel)
         return nullcontext()
 
@@ -139,7 +149,7 @@ class Snapshot:
         self.finish()
         task, start = self.task, partial(self._open_session, role, keep_as)
         env = {"PYTHONHASHSEED": HASH_SEED, **task.env}
-        workspace = self._current = Workspace(lambda: files, start, self._interrupt, env)
+        workspace = self._current = Workspace(lambda: files, start, self._interrupt, env, self.site.excuse)
         if role == "grading" and (failure := run_commands(workspace, task.build, task.limits.verify_seconds)):
             raise Violation("build-failed", f"the build command {failure}")
         if role in ("agent", "grading"):

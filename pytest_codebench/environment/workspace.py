@@ -38,8 +38,9 @@ class Workspace:
         open_session: Callable[[Tree], Session],
         interrupt: Callable[[], bool] = _never,
         env: Mapping[str, str] | None = None,
+        on_crash: Callable[[str], None] | None = None,
     ) -> None:
-        self._find_start = start
+        self._find_start, self._on_crash = start, on_crash
         self._start: Tree | None = None
         self._env = dict(env or {})
         self._open_session = open_session
@@ -170,6 +171,11 @@ class Workspace:
     def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
         """Start a program to talk to through its pipes."""
         return self.session.spawn(argv, {**self._env, **(env or {})})
+
+    def crashed(self, output: str) -> None:
+        """Report the last words of the agent's own program, which may show that the sandbox was to blame."""
+        if self._on_crash:
+            self._on_crash(output)
 
     def interrupted(self) -> bool:
         """Whether to end such a program. Raises if the run is stopping, or the workspace has grown too large."""

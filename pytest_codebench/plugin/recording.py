@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from ..core.errors import FileError, UsageError
-from ..core.record import Planned
+from ..core.record import Isolation, Planned
 from ..core.storage import locked
 from ..core.text import printable, without_login
 from ..runs.describing import new_run_info, suite_info
@@ -19,6 +19,7 @@ from ..runs.folder import Run, Shard, create_run, load_run, save_info
 from ..runs.gates import GateResult, Gates
 from ..runs.resume import check_agents, check_tasks_unchanged
 from ..sandbox.builtin import described
+from ..sandbox.gaps import isolation
 from . import internals
 from .fixtures import CASE
 from .state import State, is_local, usage_errors
@@ -56,6 +57,8 @@ class Recording:
             settings |= {"base_url": public, "private_url": True}
         suites = {each.name: suite_info(each, state.suites.sources[each.name]) for each in state.suites.all}
         self.info = new_run_info(state.folder.name, state.redact.deep(settings), agents, suites)
+        self.info = self.info.with_isolation([isolation(self.sandbox)] if self.sandbox else [])
+        self._in_header = self.info.gaps()
         self._end_on_sigterm()
 
     def _claim(self) -> None:
@@ -85,7 +88,8 @@ class Recording:
         state = self.state
         if state.resumed and state.resumed.info.plan:
             check_tasks_unchanged(state.resumed, ((each.suite, each.task, each.task_hash) for each in plan))
-            save_info(state.folder, state.resumed.info.model_copy(update={"settings": self.info.settings}))
+            info = state.resumed.info.with_isolation(self.info.isolation)
+            save_info(state.folder, info.model_copy(update={"settings": self.info.settings}))
         elif state.resumed:
             save_info(state.folder, self.info.model_copy(update={"plan": plan, "shard": shard}))
         else:
@@ -93,13 +97,19 @@ class Recording:
             self._claim()
         state.bench.budget.begin()
 
+    def add_isolation(self, workers: Isolation) -> None:
+        if self.begun and workers not in self.info.isolation:
+            self.info = self.info.with_isolation([workers])
+            save_info(self.state.folder, load_run(self.state.folder).info.with_isolation([workers]))
+
     def to_do(self) -> int:
         return self._to_do
 
     def pytest_report_header(self) -> str:
         agents = ("@".join(filter(None, (each.settings.name, each.settings.model))) for each in self.state.contestants)
         sandbox = described(self.sandbox) if self.sandbox else "chosen by each worker"
-        return printable(self.state.redact(f"codebench: agents: {', '.join(agents)}; sandbox: {sandbox}"))
+        lines = (f"agents: {', '.join(agents)}; sandbox: {sandbox}", *self._in_header)
+        return printable(self.state.redact("\n".join(f"codebench: {line}" for line in lines)))
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -142,6 +152,9 @@ class Recording:
         terminal.write_line(render(run, width=width, color=terminal.hasmarkup, verbose=verbose).rstrip("\n"))
         for line in (*self.notes, *(self.gate.lines if self.gate else ())):
             terminal.write_line(printable(line))
+        for each in run.info.isolation:  # -q drops the header, and that knows nothing of remote workers.
+            if each.daemon or not set(each.lines()) <= set(self._in_header):
+                terminal.write_line(printable("\n".join(each.lines())), red=bool(each.daemon), bold=bool(each.daemon))
         shown = os.path.relpath(run.path, self.state.here) if run.path.is_relative_to(self.state.here) else run.path
         terminal.write_line(f"Results: {shown} (open report.html)")
         if len(run.records) < len(run.plan) or any(record.verdict == "error" for record in run.records):

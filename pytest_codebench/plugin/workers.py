@@ -13,9 +13,11 @@ from typing import Any
 import pytest
 
 from ..bench import TrialSpec
-from ..core.record import Planned, Record, TrialKey
+from ..core.errors import UsageError
+from ..core.record import Isolation, Planned, Record, TrialKey
 from ..core.storage import scratch_folder
 from ..runs.folder import Shard, append_records, load_run
+from ..sandbox.gaps import isolation
 from ..trial_log import unrun
 from .concurrency import write_alone
 from .fixtures import CASE
@@ -64,7 +66,10 @@ class WorkerSide:
         cases = {item.nodeid: item.stash[CASE] for item in session.items if CASE in item.stash}
         plan = {node: [case.planned.model_dump(mode="json"), repr(case.unit)] for node, case in cases.items()}
         shard = self.state.shard.model_dump() if self.state.shard else None
-        self._channel.send(json.dumps([plan, shard]))
+        gaps = None
+        with suppress(UsageError):  # Its trials will say so.
+            gaps = isolation(self.state.bench.sandbox).model_dump() if self.state.is_remote and plan else None
+        self._channel.send(json.dumps([plan, shard, gaps]))
 
 
 class ControllerSide:
@@ -142,12 +147,14 @@ class ControllerSide:
         return bool(self.state.options.continuous or any(task.after is not None for task in tasks))
 
     def pytest_xdist_node_collection_finished(self, node: Any) -> None:
-        plan, shard = json.loads(self._channels[node].receive(60))
+        plan, shard, gaps = json.loads(self._channels[node].receive(60))
         if not self.plan:
             self.plan = {key: Planned.model_validate(planned) for key, (planned, _) in plan.items()}
             self.chain_of |= {key: unit for key, (_, unit) in plan.items()}
             with usage_errors():
                 self.recording.begin(self.plan.values(), shard and Shard(**shard))
+        if gaps:
+            self.recording.add_isolation(Isolation(**gaps))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:

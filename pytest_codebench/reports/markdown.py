@@ -51,6 +51,7 @@ def _blocks(run: Run, gate: GateResult | None, summary: Summary) -> Iterator[str
     for cause, tasks in list(tables.errors(run.records).items())[:5]:
         yield f"**Error** in {_text(words.some(tasks, 5))}\n\n{_fenced([shorten(cause, 1000)])}"
     yield _list(tables.spending(summary))
+    yield _fenced(run.info.gaps()) if run.info.gaps() else ""
     for group in (each for each in summary.groups if each.suspect):
         doubts = _fenced(tables.first(tables.suspicions(group), _ROWS))
         yield f"**Suspect** in {_text(words.line(group.key.label))}\n\n{doubts}"

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..core.config import explain
 from ..core.errors import FileError
-from ..core.record import FORMAT, Planned, Record, TrialKey
+from ..core.record import FORMAT, Isolation, Planned, Record, TrialKey
 from ..core.slips import json_slip
 from ..core.storage import locked, write_all, write_atomically
 from ..core.text import decode, digest, slug
@@ -49,6 +49,8 @@ class RunInfo(BaseModel, frozen=True):
     started: str = ""
     versions: dict[str, str] = {}
     machine: dict[str, str | int | None] = {}
+    isolation: tuple[Isolation, ...] = ()
+    """One for each kind of machine that took part."""
     settings: dict[str, Any] = {}
     """The options that shape results, by their names with underscores."""
     agents: tuple[dict[str, Any], ...] = ()
@@ -58,6 +60,12 @@ class RunInfo(BaseModel, frozen=True):
     """For `codebench verify` and `repair`: the `commit`, and `patch_sha256`."""
     plan: tuple[Planned, ...] = ()
     """Every trial that the run set out to do, with its task's hash."""
+
+    def with_isolation(self, more: Iterable[Isolation]) -> "RunInfo":
+        return self.model_copy(update={"isolation": tuple(dict.fromkeys((*self.isolation, *more)))})
+
+    def gaps(self) -> list[str]:
+        return [line for each in self.isolation for line in each.lines()]
 
 
 @dataclass(frozen=True)

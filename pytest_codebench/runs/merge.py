@@ -32,9 +32,8 @@ def merge(shards: Sequence[Run], output: Path) -> Run:
     suites = {name: suite for run in shards for name, suite in run.info.suites.items()}
     settings = {name: value for name, value in shards[0].info.settings.items() if name != "shard"}
     whole = {"id": output.resolve().name, "started": min(run.info.started for run in shards), "shard": None}
-    create_run(
-        output, shards[0].info.model_copy(update={**whole, "settings": settings, "suites": suites, "plan": plan})
-    )
+    info = shards[0].info.with_isolation(each for run in shards for each in run.info.isolation)
+    create_run(output, info.model_copy(update={**whole, "settings": settings, "suites": suites, "plan": plan}))
     for run in shards:
         for name, source in all_files(run):
             (output / name).parent.mkdir(parents=True, exist_ok=True)

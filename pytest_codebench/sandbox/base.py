@@ -127,7 +127,9 @@ class Sandbox(Protocol):
     - `shares_disk = False`: its sessions start from `SessionSpec.files`, and are read back by `get`;
     - `identify(spec) -> str`: names the image or packages that such a session gets, for the keys of caches. It raises
       TrialError if what `spec.saved` names is gone;
-    - `note`: a line for the run's header.
+    - `note`: a line for the run's header;
+    - `shares_ports`: whether sessions listen on one loopback. By default they do unless it stops `network`;
+    - `difference(output) -> str | None`: names a limit of its own, one that no task expects, that this output shows.
     """
 
     name: str

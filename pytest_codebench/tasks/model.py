@@ -98,9 +98,9 @@ class Limits(Strict, frozen=True):
     setup_seconds: float = Field(900, gt=0, description="For `install`, and again for `setup`.")
     service_seconds: float = Field(60, gt=0, description="For each service to get ready.")
     workspace_mb: int = Field(1024, gt=0, description="How much the workspace and temp folder may grow.")
-    memory_mb: int | None = Field(None, gt=0, description="Container sandboxes only.")
-    cpus: float | None = Field(None, gt=0, description="Container sandboxes only.")
-    processes: int | None = Field(None, gt=0, description="Container sandboxes only.")
+    memory_mb: int | None = Field(None, gt=0, description="Where the sandbox stops `resources`.")
+    cpus: float | None = Field(None, gt=0, description="Likewise.")
+    processes: int | None = Field(None, gt=0, description="Likewise.")
 
 
 class Dockerfile(Strict, frozen=True):

@@ -60,6 +60,12 @@ class Evidence(BaseModel, frozen=True):
                 worst[key] = result
         return cls(results=worst, **fields)
 
+    def complaints(self) -> str:
+        """All that was said about a failure. Empty if there was none."""
+        failed = [each.message for each in self.results.values() if each.outcome == "failed" and each.kind != "output"]
+        failed += filter(None, (self.failure, self.violation and self.violation[1]))
+        return "\n".join([*failed, self.log]) if failed else ""
+
     @classmethod
     def combined(cls, parts: Iterable["Evidence"]) -> "Evidence":
         if len(parts := list(parts)) == 1:

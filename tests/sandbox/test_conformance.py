@@ -17,7 +17,19 @@ from typing import get_args
 
 import pytest
 from containers import engine
-from sessions import UnforkedBubblewrap, eventually, long_sleep, open_session, python, running, sh, wheel
+from sessions import (
+    OldLandlock,
+    RunnersLandlock,
+    UnbrokeredLandlock,
+    UnforkedBubblewrap,
+    eventually,
+    long_sleep,
+    open_session,
+    python,
+    running,
+    sh,
+    wheel,
+)
 
 from pytest_codebench.core.errors import Cancelled
 from pytest_codebench.core.process import Command
@@ -34,6 +46,7 @@ from pytest_codebench.tasks.shipped import SHIPPED
 
 KINDS = {kind.name: kind for kind in (Local, Bubblewrap, Landlock, Podman, Docker)}
 KINDS["bubblewrap-unforked"] = UnforkedBubblewrap
+KINDS |= {"landlock-old": OldLandlock, "landlock-runner": RunnersLandlock, "landlock-unbrokered": UnbrokeredLandlock}
 HERE = next((name for name in ("bubblewrap", "landlock") if KINDS[name]().problem() is None), None)
 SLOW = pytest.mark.integration
 REPOSITORY = Path(__file__).parents[2]
@@ -111,17 +124,31 @@ def attempts(request, machine, cleanup):
             "os.rename(path, path + '.x')",
         ]
         actions = writes if name == "writes" else ["os.chmod(path, 0o604)", "os.utime(path, (1, 1))"]
-        paths = (victim, put_file(machine.top / "shared/victim.txt"))
+        outside_tmp = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir="/var/tmp")))
+        paths = (victim, put_file(machine.top / "shared/victim.txt"), put_file(outside_tmp / "victim.txt"))
         return [f"path = {str(path)!r}; os.stat(path); {action}" for path in paths for action in actions]
     if name == "network":
         listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
-        return [f"socket.create_connection({listener.getsockname()})"]
+        (datagrams := cleanup.enter_context(socket.socket(type=socket.SOCK_DGRAM))).bind(("127.0.0.1", 0))
+        port = listener.getsockname()[1]
+        return [
+            f"socket.create_connection(('127.0.0.1', {port}))",
+            f"own = socket.create_server(('127.0.0.2', {port})); socket.create_connection(('127.0.0.1', {port}))",
+            f"socket.socket().sendto(b'x', socket.MSG_FASTOPEN, ('127.0.0.1', {port}))",
+            f"s = socket.socket(type=socket.SOCK_DGRAM); s.connect({datagrams.getsockname()})\n"
+            "s.send(b''); s.send(b'')",  # The second fails if nobody got the first.
+        ]
     if name == "sockets":
-        folder = cleanup.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))
+        folder = cleanup.enter_context(tempfile.TemporaryDirectory(dir="/var/tmp"))
         addresses = [f"{folder}/socket", *([f"\0{folder}"] if sys.platform == "linux" else [])]
         for address in addresses:
             cleanup.enter_context(socket.create_server(address, family=socket.AF_UNIX))
-        return [f"socket.socket(socket.AF_UNIX).connect({address!r})" for address in addresses]
+        cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)).bind(f"{folder}/datagrams")
+        return [
+            *(f"socket.socket(socket.AF_UNIX).connect({address!r})" for address in addresses),
+            f"os.symlink({addresses[0]!r}, 'to-socket'); socket.socket(socket.AF_UNIX).connect('to-socket')",
+            f"socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', '{folder}/datagrams')",
+        ]
     if name == "resources":
         many = "[subprocess.Popen(['sleep', '60']) for _ in range(120)]"
         quota = "glob.glob('/sys/fs/cgroup/cpu.max') + glob.glob('/sys/fs/cgroup/cpu/cpu.cfs_quota_us')"
@@ -272,9 +299,32 @@ def test_commands_share_loopback_and_background_processes(session):
     assert python(session, client).output == "b'hello'\n"
 
 
-def test_multiprocessing_works_where_the_sandbox_has_namespaces(sandbox, session):
-    done = python(session, "import multiprocessing; multiprocessing.Lock()")
-    assert (done.code == 0) is (sandbox.name != "landlock" or "network" in sandbox.stops), done.output
+EVERYDAY = {
+    "terminal": "import os; ours, its = os.openpty(); os.write(its, b'x'); assert os.read(ours, 1) == b'x'",
+    "terminal-session": "import pty; assert pty.spawn(['sh', '-c', 'test -t 0 && echo x >/dev/tty']) == 0",
+    "terminal-by-name": "import os; os.open(os.ttyname(os.openpty()[1]), os.O_RDWR)",
+    "tmp": "import tempfile; tempfile.TemporaryFile(dir='/tmp')",
+    "locks": "import multiprocessing; multiprocessing.Lock()",
+    "udp": "from socket import *; s = socket(type=SOCK_DGRAM); s.bind(('', 0)); s.sendto(b'', s.getsockname())",
+    "any-address": "from socket import *; s = create_server(('', 0)); create_connection(s.getsockname())",
+    "unix-socket": "from socket import *; s = create_server('s', family=AF_UNIX); socket(AF_UNIX).connect('s')",
+    "abstract": "from socket import *; s = create_server('', family=AF_UNIX); socket(AF_UNIX).connect(s.getsockname())",
+    "untraceable": "import ctypes; ctypes.CDLL(None).prctl(4, 0); import socket; socket.create_server(('', 0))",
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="some of these are Linux's own")
+@pytest.mark.parametrize("what", EVERYDAY)
+def test_everyday_things_work_or_the_difference_is_named(sandbox, session, what):
+    limited = set()
+    if sandbox.name == "landlock" and sandbox.shares_ports:
+        limited = {"terminal-by-name", "tmp", "locks", "udp"}
+    if isinstance(sandbox, UnbrokeredLandlock):
+        limited |= {"terminal", "terminal-session", "unix-socket", "abstract"}
+    session.put({"everyday.py": trees.file_entry(EVERYDAY[what])})
+    done = sh(session, "python everyday.py")
+    assert (done.code != 0) is (what in limited), done.output
+    assert done.code == 0 or "differs from bubblewrap" in sandbox.difference(done.output)
 
 
 def test_commands_reach_our_listener(session):
@@ -333,7 +383,8 @@ def test_nothing_outlives_a_sigkill_of_ours(sandbox, tmp_path):
         import contextlib, pathlib, time
         from sessions import open_session, python
         from {type(sandbox).__module__} import {type(sandbox).__name__} as Kind
-        session = open_session(Kind(), pathlib.Path({str(tmp_path)!r}), contextlib.ExitStack())
+        assert (sandbox := Kind()).problem() is None
+        session = open_session(sandbox, pathlib.Path({str(tmp_path)!r}), contextlib.ExitStack())
         python(session, {daemon(sleep)!r})
         print(flush=True)
         time.sleep(300)"""
@@ -376,7 +427,8 @@ def test_the_temp_folder_may_be_in_shared_memory(kind, cleanup, monkeypatch):
 @SLOW
 @pytest.mark.timeout(900)
 @pytest.mark.skipif(os.name == "nt" or os.getuid() != 0, reason="all of these tests already run as an ordinary user")
-def test_host_sandboxes_as_an_ordinary_user(cleanup):
+@pytest.mark.parametrize("namespaces", [True, False])
+def test_host_sandboxes_as_an_ordinary_user(cleanup, namespaces):
     """That user may be unable to read this checkout or this Python, so it gets an installed copy in its home."""
     home, user = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))), 54321
     as_user = {"user": user, "group": user, "extra_groups": [], "cwd": home, "capture_output": True, "text": True}
@@ -399,14 +451,16 @@ def test_host_sandboxes_as_an_ordinary_user(cleanup):
     shutil.copytree(SHIPPED, site / "pytest_codebench/benchmark_tasks", dirs_exist_ok=True)
     for name in ("sandbox/test_conformance", "sandbox/test_fork_server", "support/containers", "support/sessions"):
         put_file(home / f"tests/{name}.py", (REPOSITORY / f"tests/{name}.py").read_text())
+    kinds = "bubblewrap or landlock and not runner or fork_server" if namespaces else "landlock and not shared_memory"
+    wrapper = [] if namespaces else ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-userns"]
     options = [
         "-q",
         "-o",
         "pythonpath=tests/support",
         "-k",
-        "(bubblewrap or landlock or fork_server) and not docs",
+        f"({kinds}) and not (docs or old or unbrokered or ordinary)",
         "tests/sandbox",
     ]
     options += ["-o", "markers=integration", f"--basetemp={home}/temp"]
-    done = subprocess.run([home / "venv/bin/python", "-m", "pytest", *options], **as_user)
+    done = subprocess.run([*wrapper, home / "venv/bin/python", "-m", "pytest", *options], **as_user)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -10,10 +10,29 @@ import psutil
 from pytest_codebench.core.process import Command
 from pytest_codebench.sandbox.base import SessionSpec
 from pytest_codebench.sandbox.host.bubblewrap import Bubblewrap
+from pytest_codebench.sandbox.host.landlock import Landlock
 
 
 class UnforkedBubblewrap(Bubblewrap):
     forks = False
+
+
+class OldLandlock(Landlock):
+    """It uses no more of this kernel than Linux 6.8 has."""
+
+    abi = min(4, Landlock().abi)
+
+
+class RunnersLandlock(OldLandlock):
+    """As on Ubuntu 24.04, where namespaces are forbidden."""
+
+    ways = ((0, True),)
+
+
+class UnbrokeredLandlock(OldLandlock):
+    """As in a container with Docker's default profile."""
+
+    ways = ((0, False),)
 
 
 def open_session(sandbox, folder, cleanup, **settings):

@@ -10,7 +10,7 @@ from functools import cache
 
 from ..base import Protection
 from .confinement import HOST, NEW_ROOT, NOBODY
-from .local import Local
+from .local import Confining
 from .plan import Mount, Plan
 from .session import HostSession
 from .supervised import Confinement, ForkServer, Supervisor
@@ -21,14 +21,14 @@ _ISOLATION = ("--unshare-all", "--as-pid-1", "--new-session", "--cap-drop", "ALL
 _OPTIONS = {"read": "--ro-bind", "seal": "--ro-bind", "write": "--bind", "link": "--symlink"}
 
 
-class Bubblewrap(Local):
+class Bubblewrap(Confining):
     name = "bubblewrap"
     forks = True
     note: str | None = None
 
     @property
     def stops(self) -> frozenset[Protection]:
-        return frozenset({"writes", "reads", "metadata", "network", "sockets", "signals", "processes"})
+        return super().stops | {"writes", "reads", "metadata", "network", "sockets", "signals", "processes"}
 
     def problem(self) -> str | None:
         if not shutil.which("bwrap"):

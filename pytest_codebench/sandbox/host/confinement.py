@@ -1,4 +1,4 @@
-"""The system calls by which a supervisor confines itself. This file is run as text, just before supervisor.py."""
+"""The system calls by which a supervisor confines itself. This file is run as text, before supervisor.py."""
 
 import _socket
 import os
@@ -9,8 +9,9 @@ PR_CAP_AMBIENT, AMBIENT_RAISE, NO_SETUID_FIXUP, CAP_DAC_OVERRIDE, CAPABILITY_VER
 CLONE_NEWNS, CLONE_NEWUSER, CLONE_NEWNET = 0x20000, 0x10000000, 0x40000000
 ALL_BUT_NETWORK = CLONE_NEWNS | 0x3E000000  # And cgroup, host name, IPC, user and PID.
 READ_ONLY, NO_SUID, NO_DEV, NO_EXEC, REMOUNT, BIND, RECURSIVE, PRIVATE = 1, 2, 4, 8, 32, 1 << 12, 1 << 14, 1 << 18
-CLONE3, LANDLOCK_CREATE, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT = 435, 444, 445, 446
-SIOCSIFFLAGS, MNT_DETACH, SIGCHLD = 0x8914, 2, 17
+CLONE3, MOUNT_SETATTR, LANDLOCK_CREATE, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT = 435, 442, 444, 445, 446
+SIOCSIFFLAGS, MNT_DETACH, SIGCHLD, AT_FDCWD, AT_RECURSIVE = 0x8914, 2, 17, -100, 0x8000
+SET_FILTER, NEW_LISTENER, WAIT_KILLABLE = 1, 8, 32
 NOBODY = 65534
 """Who root appears to be, since programs such as PostgreSQL refuse to run as root."""
 HOST, NEW_ROOT = "/dev/.host", "/dev/.new-root"
@@ -21,12 +22,17 @@ DEVICES += [("link", "/dev/fd", "/proc/self/fd"), ("link", "/dev/ptmx", "pts/ptm
 LIBC: list[object] = []
 
 
-def call(name: str, *arguments: int | bytes | None, must: bool = True) -> int:
+def call(name: str, *arguments: int | bytes | bytearray | None, must: bool = True) -> int:
     import ctypes  # Slow to import, and a plain bubblewrap leaves nothing to do with it.
+
+    def native(value: int | bytes | bytearray | None) -> object:
+        if isinstance(value, bytearray):
+            return (ctypes.c_char * len(value)).from_buffer(value)
+        return ctypes.c_long(value) if isinstance(value, int) else value
 
     if not LIBC:
         LIBC.append(ctypes.CDLL(None, use_errno=True))
-    result: int = getattr(LIBC[0], name)(*[ctypes.c_long(a) if isinstance(a, int) else a for a in arguments])
+    result: int = getattr(LIBC[0], name)(*map(native, arguments))
     if result < 0 and must:
         raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
     return result
@@ -90,29 +96,38 @@ def enter_root(plan: list[tuple[str, str, str]]) -> None:
     os.mkdir("proc")
     mount("proc", "proc", NO_SUID | NO_DEV | NO_EXEC)
     os.makedirs("dev/pts")
-    mount("devpts", "dev/pts", NO_SUID | NO_EXEC, "newinstance,ptmxmode=0666,mode=620")
-    read_only = ["."]
-    for kind, path, source in DEVICES + plan:
-        target = f".{path}"
+    mount_terminals("dev/pts")
+    hidden = lay([(kind, f".{path}", HOST + at if kind == "write" else at) for kind, path, at in DEVICES + plan])
+    for target in (".", *hidden):
+        mount("", target, REMOUNT | BIND | READ_ONLY | NO_SUID | NO_DEV)
+    call("pivot_root", b".", b".")
+    call("umount2", b".", MNT_DETACH)
+    os.chdir("/")
+    drop_capabilities()
+
+
+def mount_terminals(target: str) -> None:
+    mount("devpts", target, NO_SUID | NO_EXEC, "newinstance,ptmxmode=0666,mode=620")
+
+
+def lay(plan: list[tuple[str, str, str]]) -> list[str]:
+    """Make a plan's mounts. Returns the empty folders that hide something, which are still writable."""
+    hidden = []
+    for kind, target, source in plan:
         if kind == "seal":
             mount(target, target, BIND)
             mount("", target, REMOUNT | BIND | READ_ONLY | NO_SUID | NO_DEV | NO_EXEC)
         elif kind == "hide" and os.path.isdir(target):
             mount("tmpfs", target, NO_SUID | NO_DEV, "mode=755")
-            read_only.append(target)
+            hidden.append(target)
         elif kind == "hide":
             bind("/dev/null", target)
         elif kind == "link":
             os.makedirs(os.path.dirname(target), exist_ok=True)
             os.symlink(source, target)
         else:
-            bind(HOST + source if kind == "write" else source, target)
-    for target in read_only:
-        mount("", target, REMOUNT | BIND | READ_ONLY | NO_SUID | NO_DEV)
-    call("pivot_root", b".", b".")
-    call("umount2", b".", MNT_DETACH)
-    os.chdir("/")
-    drop_capabilities()
+            bind(source, target)
+    return hidden
 
 
 def bind(source: str, target: str) -> None:
@@ -123,15 +138,31 @@ def bind(source: str, target: str) -> None:
     mount(source, target, BIND | RECURSIVE)
 
 
-def enter_namespaces(namespaces: int, shared_memory: str | None) -> None:
-    """Python's multiprocessing needs /dev/shm, and the host's is everyone's. So it gets a folder of the session's."""
+def enter_namespaces(namespaces: int, covers: list[tuple[str, str, str]]) -> None:
+    """Keep the host's root, with terminals of our own and the plan `covers` laid over it."""
     user, group = os.getuid(), os.getgid()
     call("unshare", namespaces)
     if namespaces & CLONE_NEWUSER:
         map_ids(user, group)
     mount("", "/", RECURSIVE | PRIVATE)
-    if shared_memory:
-        mount(shared_memory, "/dev/shm", BIND)
+    mount_terminals("/dev/pts")
+    # A mount may cover the source of a later one.
+    held = {source: os.open(source, os.O_PATH) for kind, _, source in covers if kind in ("read", "write")}
+    steps = [(kind, path, at if kind in ("hide", "link") else f"/proc/self/fd/{held[at]}") for kind, path, at in covers]
+    lay(steps)
+    for kind, path, _ in covers:  # Landlock would let them be written, since they lie in a writable folder.
+        if kind == "read":
+            set_attributes(path, AT_RECURSIVE, READ_ONLY, 0)
+        elif kind == "write":
+            set_attributes(path, 0, 0, READ_ONLY)
+        elif kind == "hide":
+            set_attributes(path, 0, READ_ONLY, 0)
+    for descriptor in held.values():
+        os.close(descriptor)
+
+
+def set_attributes(path: str, flags: int, added: int, removed: int) -> None:
+    call("syscall", MOUNT_SETATTR, AT_FDCWD, os.fsencode(path), flags, words(8, added, removed, 0, 0), 32)
 
 
 def enter_landlock(handled: int, scoped: int, rules: list[tuple[str, int]]) -> None:
@@ -147,3 +178,17 @@ def enter_landlock(handled: int, scoped: int, rules: list[tuple[str, int]]) -> N
     call("syscall", LANDLOCK_RESTRICT, ruleset, 0)
     os.close(ruleset)
     call("prctl", PR_SET_DUMPABLE, 0, 0, 0, 0)  # Commands may not trace us or take our descriptors.
+
+
+def enter_seccomp(number: int, program: bytes, brokered: bool) -> int:
+    """Returns the descriptor from which a broker gets its requests."""
+    import ctypes
+
+    steps = ctypes.create_string_buffer(program)
+    flags = NEW_LISTENER | WAIT_KILLABLE if brokered else 0
+    return call("syscall", number, SET_FILTER, flags, words(8, len(program) // 8, ctypes.addressof(steps)))
+
+
+def allow_tracing() -> None:
+    """As an exec would. For a fork of the supervisor that has closed our descriptors, and needs the broker."""
+    call("prctl", PR_SET_DUMPABLE, 1, 0, 0, 0)

@@ -4,12 +4,14 @@ import os
 import threading
 import weakref
 from contextlib import closing
+from functools import cached_property
 
 from ...core.errors import TrialError
 from ...core.process import Command
 from ...core.storage import scratch_folder
 from .. import pythons
 from ..base import Protection, Session, SessionSpec
+from . import cgroups
 from .session import HostSession
 from .supervised import Confinement, ForkServer, Supervisor, Unsupervised
 
@@ -60,6 +62,23 @@ class Local:
             try:
                 with closing(self.open(spec)) as session:
                     done = session.exec(Command(["sh", "-c", ":"]))
+                    session.listen().close()
             except (TrialError, OSError) as error:
                 return str(error)
         return None if done.code == 0 else done.output.strip() or "a test command failed"
+
+
+class Confining(Local):
+    """Its sessions also get a control group each, where we may make those."""
+
+    @cached_property
+    def _delegated(self) -> cgroups.Delegated | None:
+        return cgroups.find()
+
+    @property
+    def stops(self) -> frozenset[Protection]:
+        is_limited = self._delegated and "cpu" in self._delegated.folders
+        return frozenset({"resources"} if is_limited else ())
+
+    def open(self, spec: SessionSpec) -> Session:
+        return HostSession(spec, self.supervise, self._delegated)

@@ -12,12 +12,18 @@ from ...core.process import Command, Completed, Process, communicate
 from .. import pythons, visibility
 from ..base import COMMON_VARIABLES, HASH_SEED, Python, SessionSpec
 from ..files import HostFiles
+from .cgroups import Delegated, Group
 from .plan import Mount, Plan, showing, view
 from .supervised import Supervisor, Unsupervised
 
 
 class HostSession(HostFiles):
-    def __init__(self, spec: SessionSpec, supervise: Callable[["HostSession"], Supervisor | Unsupervised]) -> None:
+    def __init__(
+        self,
+        spec: SessionSpec,
+        supervise: Callable[["HostSession"], Supervisor | Unsupervised],
+        delegated: Delegated | None = None,
+    ) -> None:
         super().__init__(spec.workspace)
         self.spec, self._supervise = spec, supervise
         self.root, self.temp = str(spec.workspace), str(spec.folder / "tmp")
@@ -34,6 +40,8 @@ class HostSession(HostFiles):
         self._network = visibility.network_variables(installing=spec.installing) if self.online else {}
         self._env: dict[str, str] = {}
         self._supervisor: Supervisor | Unsupervised | None = None
+        self._delegated = delegated
+        self._group: Group | None = None
         self._closed = False
         self._lock = threading.Lock()
 
@@ -81,8 +89,18 @@ class HostSession(HostFiles):
         if self._supervisor and not self._supervisor.alive:
             self._supervisor.end()
             self._supervisor = None
-        self._supervisor = self._supervisor or self._supervise(self)
+        self._supervisor = self._supervisor or self._limited(self._supervise(self))
         return self._supervisor
+
+    def _limited(self, supervisor: Supervisor | Unsupervised) -> Supervisor | Unsupervised:
+        if self._delegated and isinstance(supervisor, Supervisor):
+            try:
+                self._group = self._group or self._delegated.new_group(self.spec.limits)
+                self._group.add(supervisor.pid)
+            except TrialError:
+                supervisor.end()
+                raise
+        return supervisor
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str], code: str = "", *, service: bool = False) -> Process:
         with self._lock:
@@ -119,3 +137,5 @@ class HostSession(HostFiles):
     def close(self) -> None:
         self._closed = True
         self.end()
+        if self._group:
+            self._group.remove()

@@ -6,6 +6,7 @@ import select
 import shutil
 import socket
 import subprocess
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache, partial
@@ -21,9 +22,12 @@ from ..pythons import INTERPRETER, host_sites
 KILLED = 137
 
 _START = """import marshal, sys, os, site  # codebench supervisor
-first, second = marshal.loads(sys.stdin.buffer.read())
-exec(first, vars(confinement := type(sys)("confinement")))
-exec(second)"""
+first, second, third = marshal.loads(sys.stdin.buffer.read())
+confinement, broker = type(sys)("confinement"), type(sys)("broker")
+broker.confinement = confinement
+exec(first, vars(confinement))
+exec(second, vars(broker))
+exec(third)"""
 
 
 class Confinement(NamedTuple):
@@ -34,9 +38,12 @@ class Confinement(NamedTuple):
     root: Sequence[tuple[str, ...]] = ()
     """The plan for a root of its own, in new namespaces of every kind."""
     namespaces: int = 0
-    """Without such a root: the kinds to make anew, and the folder to show at /dev/shm in them."""
-    shared_memory: str | None = None
+    """Without such a root: the kinds to make anew, and the part of the plan to lay over the host's root."""
+    covers: Sequence[tuple[str, ...]] = ()
     landlock: tuple[int, int, list[tuple[str, int]]] | None = None
+    seccomp: tuple[int, bytes] | None = None
+    """The number of that system call, and a filter."""
+    broker: tuple[dict[str, int], bool, list[str]] | None = None
 
 
 Start = Callable[[int, int], "subprocess.Popen[bytes] | None"]
@@ -46,7 +53,7 @@ Start = Callable[[int, int], "subprocess.Popen[bytes] | None"]
 @cache
 def _code() -> bytes:
     """Compiled here, once, and not at every start."""
-    files = (Path(__file__).with_name(f"{name}.py") for name in ("confinement", "supervisor"))
+    files = (Path(__file__).with_name(f"{name}.py") for name in ("confinement", "broker", "supervisor"))
     return marshal.dumps([compile(file.read_bytes(), f"<{file.stem}>", "exec", optimize=2) for file in files])
 
 
@@ -90,11 +97,16 @@ class _Peer:
         """Closes once it is gone, and all that it started."""
         self._control.settimeout(60)
         self._errors.settimeout(20)
+        if sys.platform == "linux":
+            self._control.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         with theirs, stderr:
             self._popen = start(theirs.fileno(), stderr.fileno())
         with suppress(OSError):
             _send(self._control, settings)
-            if self._control.recv(1):
+            ready, credentials, _, _ = self._control.recvmsg(1, socket.CMSG_SPACE(12))
+            self.pid = int.from_bytes(credentials[0][2][:4], sys.byteorder) if credentials else 0
+            """As we see it. Only Linux tells us."""
+            if ready:
                 return
         cause = self.end().strip().rpartition("\n")[2]
         raise TrialError("runner", f"the sandbox did not start: {cause or 'no reason given'}")
@@ -163,7 +175,10 @@ class Supervisor(_Peer):
         with reply:
             with theirs:
                 socket.send_fds(self._control, [b"L"], [theirs.fileno()])
-            listener = socket.socket(fileno=socket.recv_fds(reply, 1, 1)[1][0])
+            cause, descriptors, _, _ = socket.recv_fds(reply, 1000, 1)
+        if not descriptors:
+            raise TrialError("runner", f"cannot listen in the sandbox: {cause.decode(errors='replace')}")
+        listener = socket.socket(fileno=descriptors[0])
         listener.set_inheritable(False)
         return listener
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-    from . import confinement
+    from . import broker, confinement
 
 
 def receive(descriptor: int) -> bytes:
@@ -58,6 +58,9 @@ def start(request: bytes, pipes: list[int], landlocked: bool) -> int:
         elif landlocked:
             confinement.drop_capabilities()  # Root would keep its powers over all that Landlock does not cover.
         if code and sys.platform == "linux":
+            close_from(3)
+            if landlocked:
+                confinement.allow_tracing()
             become_python(argv[0], env, code)
         for number in (_signal.SIGPIPE, _signal.SIGXFSZ):  # Python ignores these, and that would be inherited.
             _signal.signal(number, _signal.SIG_DFL)
@@ -67,9 +70,12 @@ def start(request: bytes, pipes: list[int], landlocked: bool) -> int:
         os._exit(127 if isinstance(error, FileNotFoundError) else 126)
 
 
+def close_from(first: int) -> None:
+    os.closerange(first, max(map(int, os.listdir("/proc/self/fd"))) + 1)
+
+
 def become_python(executable: str, env: dict[str, str], code: "CodeType") -> None:
-    """Be what an exec of the session's Python would be: with none of our descriptors, handlers or modules."""
-    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
+    """Be what an exec of the session's Python would be: with none of our handlers or modules."""
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
     _signal.signal(_signal.SIGINT, _signal.default_int_handler)
     loaded = list(sys.modules)
@@ -135,7 +141,7 @@ class Supervisor:
             return False
         reply, *pipes = descriptors
         if kind == b"L":
-            send_listener(_socket.socket(fileno=reply))
+            (send_brokered_listener if self.landlocked else send_listener)(reply)
             return True
         pid = start(receive(reply), pipes, self.landlocked)
         self.started.append(pid)
@@ -166,13 +172,34 @@ class Supervisor:
                 self.forget(pid)
 
 
-def send_listener(reply: _socket.socket) -> None:
-    listener = _socket.socket()
-    listener.bind(("127.0.0.1", 0))
-    listener.listen(64)
-    reply.sendmsg([b"L"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, confinement.words(4, listener.fileno()))])
-    listener.close()
+def send_descriptor(channel: _socket.socket, descriptor: int) -> None:
+    channel.sendmsg([b"D"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, confinement.words(4, descriptor))])
+    os.close(descriptor)
+
+
+def send_listener(descriptor: int) -> None:
+    reply, listener = _socket.socket(fileno=descriptor), _socket.socket()
+    try:
+        listener.bind(("127.0.0.1", 0))
+        listener.listen(64)
+        send_descriptor(reply, listener.detach())
+    except OSError as error:
+        reply.send(str(error).encode())
     reply.close()
+
+
+def send_brokered_listener(reply: int) -> None:
+    """A broker can only serve a process that may be traced, which we must not be."""
+    if not os.fork():
+        try:
+            os.dup2(reply, 2)
+            close_from(3)
+            confinement.drop_capabilities()
+            confinement.allow_tracing()
+            send_listener(2)
+        finally:
+            os._exit(0)
+    os.close(reply)
 
 
 def children() -> list[int]:
@@ -201,17 +228,27 @@ def end_descendants() -> None:
         pass
 
 
-def guard(control: _socket.socket) -> None:
-    """Without a PID namespace, stay outside as the parent that every orphan comes to. Returns in the child."""
+def guard(control: _socket.socket, brokering: "tuple[Any, ...] | None") -> _socket.socket:
+    """Without a PID namespace, stay outside as the parent that every orphan comes to, and as the broker.
+
+    Returns in the child, with a line to the parent.
+    """
     confinement.call("prctl", confinement.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    gone, alive = os.pipe()
+    line, childs_line = _socket.socketpair()
     if not (supervisor := os.fork()):
-        return
-    os.close(alive)
+        line.close()
+        return childs_line
+    childs_line.close()
     poll = select.poll()
-    poll.register(control.fileno(), select.POLLRDHUP)
-    poll.register(gone, select.POLLIN)
-    poll.poll()
+    for each in (control, line):
+        poll.register(each.fileno(), select.POLLRDHUP)
+    if brokering and (descriptors := receive_descriptors(line)[1]):
+        notices, serving = descriptors[0], broker.Broker(*brokering)
+        poll.register(notices, select.POLLIN)
+        while poll.poll() == [(notices, select.POLLIN)]:
+            serving.accept(notices)
+    else:
+        poll.poll()
     kill(supervisor)
     os.waitpid(supervisor, 0)
     end_descendants()
@@ -219,20 +256,24 @@ def guard(control: _socket.socket) -> None:
 
 
 def supervise(control: _socket.socket, settings: "dict[str, Any]") -> None:
-    if sys.platform == "linux" and os.getpid() != 1:
-        guard(control)
+    if settings["namespaces"]:
+        confinement.enter_namespaces(settings["namespaces"], settings["covers"])
+    to_guard = guard(control, settings["broker"]) if sys.platform == "linux" and os.getpid() != 1 else None
     largest, hard = settings["largest_file"], resource.getrlimit(resource.RLIMIT_FSIZE)[1]
     largest = largest if hard < 0 else min(largest, hard)
     resource.setrlimit(resource.RLIMIT_FSIZE, (largest, largest))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if settings["namespaces"]:
-        confinement.enter_namespaces(settings["namespaces"], settings["shared_memory"])
     if settings["own_network"]:
         confinement.start_loopback()
     if settings["root"]:
         confinement.enter_root(settings["root"])
     if settings["landlock"]:
         confinement.enter_landlock(*settings["landlock"])
+    if settings["seccomp"]:
+        number, program = settings["seccomp"]
+        notices = confinement.enter_seccomp(number, program, brokered=bool(settings["broker"]))
+        if to_guard and settings["broker"]:
+            send_descriptor(to_guard, notices)
     supervisor = Supervisor(control, bool(settings["landlock"]))
     control.send(b"R")
     supervisor.serve()
