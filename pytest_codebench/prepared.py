@@ -185,9 +185,12 @@ class PreparedTask:
         inputs = trees.difference(inputs_of(install, self.given), inputs_of(install, trees.merge(self.given, own)))
         if not inputs:
             return self.snapshot, self.start, changes
+        # The agent's manifest may name a file that setup made, such as a local package.
+        named = inputs_of(install, self.start) if install.inputs else {}
+        from_setup = {path: named[path] for path in named.keys() - self.given.keys() - self.snapshot.installed.keys()}
         snapshot = stack.enter_context(closing(new_snapshot(self.snapshot.site)))
         try:
-            self.spec.bench.set_up(snapshot, trees.merge(self.given, inputs), self.verifier, Sink())
+            self.spec.bench.set_up(snapshot, trees.merge(self.given, from_setup | inputs), self.verifier, Sink())
         except TrialError as error:
             raise Violation("install-failed", f"with the agent's {', '.join(inputs)}, {error}") from None
         return snapshot, trees.merge(snapshot.files, {path: self.start.get(path) for path in inputs}), own

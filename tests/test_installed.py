@@ -50,9 +50,9 @@ def test_the_wheel_has_every_shipped_file(installed):
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize("workers", ["0", "2"])
-def test_reference_scores_all_of_microcrm_and_noop_none(installed, project, workers):
-    outcome = pytest_in(installed, project, "--agent=reference", "--agent=noop", "--suite=microcrm", "-n", workers)
+@pytest.mark.parametrize("how", ["-n0", "-n2", "--concurrency=3"])
+def test_reference_scores_all_of_microcrm_and_noop_none(installed, project, how):
+    outcome = pytest_in(installed, project, "--agent=reference", "--agent=noop", "--suite=microcrm", how)
     assert [(group["agent"], group["score"]) for group in outcome.summary["groups"]] == [("reference", 1), ("noop", 0)]
     assert "Score: 51/51 tests (100%)" in outcome.output
     assert "Score: 0/51 tests (0%)" in outcome.output

@@ -107,7 +107,9 @@ def _decision(found: Contrast, paired: Pairing, noise: float, alpha: float) -> s
     if found.outcome != "inconclusive":
         also = f" It {spends}." if expenses else ""
         return f"{new} is {found.outcome} than {old}: a {found.measure} of {moved} on {tasks}.{also}"
-    if expenses:
+    if expenses and abs(found.difference.value) >= _NOTABLE:
+        first = f"Against {old}, {new} {spends}; the gap in {found.measure} ({moved}) may be real, or chance."
+    elif expenses:
         shown = "loss" if all(ratio < 1 for ratio in expenses.values()) else "gain"
         first = f"Against {old}, {new} {spends}, with no {shown} in {found.measure} shown ({moved})."
     else:

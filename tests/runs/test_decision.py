@@ -138,3 +138,8 @@ def test_equal_arms_seldom_get_a_winner_of_any_kind(shape, arms):
     winners = sum(any(not each.decision.startswith("No difference") for each in run) for run in found)
     print(shape, arms, winners / runs, sum(any(each.outcome != "inconclusive" for each in run) for run in found) / runs)
     assert winners <= math.floor(0.05 * runs)
+
+
+def test_a_large_gap_on_few_tasks_is_never_called_no_loss():
+    found = contrast(priced("PPPP", 1), priced("FFFF", 0.5, agent="b"))
+    assert found.decision.startswith("Against a, b costs 50% less; the gap in pass rate (0% against 100%) may be real")

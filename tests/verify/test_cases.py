@@ -68,7 +68,7 @@ def test_new_and_upgraded_dependencies_pass_where_the_task_installs_again(projec
 def test_the_next_round_is_told_what_was_put_back(project):
     project.tasks(CASES["golden-outside-tests"])
     outcome = project.pytest(SHELL, "--rounds=2", "evals")
-    lines = outcome.file(outcome.record, "transcript.jsonl").read_text().splitlines()
+    lines = outcome.file(outcome.record, "trajectory.json").read_text().split('"source"')
     assert any("did not pass" in line and "removed: fixtures/sum.txt" in line for line in lines)
 
 
