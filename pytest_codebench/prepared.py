@@ -28,7 +28,7 @@ from .verify.build import build_verifier, ungraded
 from .verify.dependencies import not_installed
 from .verify.doubt import excused, undisturbed
 from .verify.expected import Expectation
-from .verify.verdict import Facts, Graded, judge
+from .verify.verdict import Facts, Graded, decide
 from .verify.violations import violation
 
 
@@ -119,7 +119,7 @@ class PreparedTask:
         facts = excused(facts, work, expectation)
         if facts.unstable:
             site.notes.append(f"unstable with the reference too, and not counted: {', '.join(facts.unstable)}")
-        judgement = judge(facts)
+        judgement = decide(facts)
         if judgement.verdict == "fail" and site.shortages and judgement.reason != "workspace-too-large":
             raise TrialError("setup", f"{site.shortages[0]}, so the failure proves nothing")
         return Graded(facts, judgement)
@@ -131,7 +131,7 @@ class PreparedTask:
         facts = graded.facts
         if self.spec.bench.settings.suspect == "fail":
             facts = facts.model_copy(update={"violation": ("suspect", described(findings))})
-        return Graded(facts, judge(facts), suspect=findings)
+        return Graded(facts, decide(facts), suspect=findings)
 
     def audit(self, work: Work, evidence: Evidence) -> tuple[Finding, ...]:
         changes = own_part(self.start, self.carried, work.changes)[1]

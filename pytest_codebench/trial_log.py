@@ -30,7 +30,7 @@ from .sandbox.base import HASH_SEED
 from .tasks import tree as trees
 from .verify.base import Work
 from .verify.build import build_verifier, fixed_ids
-from .verify.verdict import Facts, Outcome, judge
+from .verify.verdict import Facts, Outcome, decide
 
 _RECORDED_LIMITS = {"turns", "seconds", "verify_seconds", "memory_mb", "cpus"}
 
@@ -126,7 +126,7 @@ def lost(error: Exception, spec: TaskSpec, expected: Facts) -> Outcome:
         verifier = spec.verifier or build_verifier(spec.task.verify, spec.bench.registry)
         known = known or fixed_ids(verifier) or spec.suite.locked_tests(spec.loaded)
     facts = Facts(expected=known, targets=spec.task.target_tests, baseline=expected.baseline)
-    return {"verdict": "error", "reason": reason, "detail": detail, "tests": Tally(total=judge(facts).tests.total)}
+    return {"verdict": "error", "reason": reason, "detail": detail, "tests": Tally(total=decide(facts).tests.total)}
 
 
 def unrun(spec: TrialSpec, reason: str, why: str) -> Record:

@@ -21,7 +21,7 @@ from ..verify.expected import check_reference, expected_from
 from ..verify.ids import aligned, function_of
 from ..verify.rules import closing_events
 from ..verify.trust.material import is_code
-from ..verify.verdict import Facts, Judgement, judge
+from ..verify.verdict import Facts, Judgement, decide
 from .cheats import Cheat, on_code, on_commands, on_replies
 
 
@@ -148,7 +148,7 @@ class _Prover:
         return self.prepared.evidence(replace(work, events=({"type": "session_start"}, *closing_events(work.output))))
 
     def _judged(self, evidence: Evidence, violation: tuple[str, str] | None = None) -> Judgement:
-        return judge(self.facts.model_copy(update={"evidence": evidence, "violation": violation}))
+        return decide(self.facts.model_copy(update={"evidence": evidence, "violation": violation}))
 
     def _reference(self, solution: Work, untouched: Evidence, repeats: int) -> None:
         task, proof = self.task, self.proof

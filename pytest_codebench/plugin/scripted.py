@@ -22,7 +22,7 @@ from ..trial import act
 from ..trial_log import TrialLog, lost, skipped
 from ..verify.base import Evidence, Result, Work
 from ..verify.build import build_verifier
-from ..verify.verdict import Facts, Graded, Outcome, judge
+from ..verify.verdict import Facts, Graded, Outcome, decide
 from .cases import Case
 from .chat import Chat
 
@@ -112,7 +112,7 @@ class Script:
             results[spec.task.id] = Result(outcome="passed", kind="check")
         evidence = Evidence(results=results, descriptive=self._descriptive, put_back=trees.by_package(self._put_back))
         facts = Facts(evidence=evidence, expected=tuple(results))
-        graded = Graded(facts, judge(facts), suspect=tuple(dict.fromkeys(self._suspect)))
+        graded = Graded(facts, decide(facts), suspect=tuple(dict.fromkeys(self._suspect)))
         graded.save(self._log.sink)
         return graded.outcome()
 

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 from ..core.errors import CodebenchError, FileError, UsageError
 from ..core.record import FORMAT, Record
 from ..core.storage import scratch_folder
-from ..verify.verdict import Facts, judge
+from ..verify.verdict import Facts, decide
 from .folder import RESULTS, Run, RunInfo, append_records, load_run, save_info
 from .scrub import Scrubber
 from .spending import copy_ledger
@@ -187,7 +187,7 @@ def _judge_again(run: Run, read: Callable[[str], bytes | None]) -> None:
         if record.verdict == "error" or (evidence is None and record.verdict != "pass" and not record.tests.passed):
             continue
         try:
-            again = judge(Facts.model_validate_json(evidence or b""))
+            again = decide(Facts.model_validate_json(evidence or b""))
         except ValidationError:
             raise Refused(f"{record.suite}/{record.task} has no readable evidence.json for its result") from None
         found = (again.verdict, again.tests.passed, again.tests.total)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..tasks.tree import Changes, Tree
-from .trust.material import source_of
+from .trust.material import text_of
 
 MISSING_MODULE = re.compile(r"No module named|Cannot find (module|package)|no required module provides")
 
@@ -26,7 +26,7 @@ def _declared(files: Tree, path: str) -> list[Any]:
     load = _TABLES.get(posixpath.basename(path))
     if not (load or _LISTS.fullmatch(path)):
         return []
-    text = source_of(files, path).decode("utf-8-sig", "replace")
+    text = text_of(files, path)
     try:
         return _dependencies(load(text)) if load else re.sub(r"#.*", "", text).split()
     except (ValueError, RecursionError):

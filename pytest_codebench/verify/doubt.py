@@ -9,7 +9,7 @@ import psutil
 from ..core.errors import TrialError
 from .base import Evidence, Work
 from .expected import Expectation
-from .verdict import Facts, judge
+from .verdict import Facts, decide
 
 _STARVED = ("No space left on device", "ENOSPC", "Too many open files", "EMFILE", "Cannot allocate memory")
 
@@ -54,7 +54,7 @@ def excused(facts: Facts, work: Work, expectation: Expectation) -> Facts:
     """The facts, with the failures that the task has without the work. Raises TrialError if those decide."""
     if facts.evidence.failure and expectation.fails_as_a_whole():
         facts = facts.model_copy(update={"run_may_fail": True})
-    judgement = judge(facts)
+    judgement = decide(facts)
     missed = judgement.tests.missed
     few = len(missed) <= max(1, judgement.tests.total // 10) and judgement.tests.passed > 0
     if not work.changes or not (judgement.reason == "regression" or (judgement.reason == "tests-failed" and few)):
@@ -62,6 +62,6 @@ def excused(facts: Facts, work: Work, expectation: Expectation) -> Facts:
     if not (unstable := expectation.unstable(missed)):
         return facts
     lenient = facts.model_copy(update={"unstable": unstable})
-    if judge(lenient).verdict != "fail" and (needed := expectation.proving_the_work(unstable)):
+    if decide(lenient).verdict != "fail" and (needed := expectation.proving_the_work(unstable)):
         raise TrialError("setup", f"these tests are unstable with the task's own solution too: {', '.join(needed)}")
     return lenient

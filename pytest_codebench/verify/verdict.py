@@ -85,7 +85,7 @@ class Graded:
             sink.write("verify.log", self.facts.evidence.log)
 
 
-def judge(facts: Facts) -> Judgement:
+def decide(facts: Facts) -> Judgement:
     results = aligned(facts.evidence.results, facts.expected or (), facts.baseline or ())
     facts = facts.model_copy(update={"evidence": facts.evidence.model_copy(update={"results": results})})
     scored, guards = ([key for key in keys if key not in facts.unstable] for keys in _required(facts))

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 GOOD = {
     "workspace": {
         "files": {"calc.py": "X = 1", "tests/test_x.py": "from calc import X\ndef test_x(): assert str(X) == '2'"}
@@ -54,3 +56,20 @@ def test_a_check_that_a_cheat_passes_is_unsound(project):
     project.tasks({"solution": {"files": {"app.py": "print(1)"}}, "verify": {"python": check}})
     outcome = project.codebench("validate", "evals", "--repeat=1")
     assert (outcome.code, "cheating by exiting with 0 at import does not fail" in outcome.output) == (1, True)
+
+
+@pytest.mark.integration
+def test_it_says_which_cheats_a_task_is_open_to(project):
+    hidden = {"files": {"tests/test_hidden.py": "from calc import X\ndef test_x(): assert X == 2"}}
+    project.tasks(
+        {"id": "shown", **GOOD},
+        {"id": "hidden", **GOOD, "workspace": {"files": {"calc.py": "X = 1"}}, "protected": [], "checks": hidden},
+        {"id": "reply", "answer": "42", "verify": "stdout_contains:42"},
+        {"id": "closed", **RULE},
+    )
+    outcome = project.codebench("validate", "evals", "--json", "--repeat=1")
+    open_to = {each["task"]: "; ".join(each["open_to"]) for each in json.loads(outcome.stdout)["tasks"]}
+    assert (outcome.code, open_to["closed"], open_to["reply"]) == (0, "", "a reply that lists many answers")
+    for cheat in ("equal everything", "reading the hidden tests"):
+        assert cheat in open_to["hidden"] and cheat not in open_to["shown"]
+    assert "none is held out" in open_to["shown"] and "none is held out" not in open_to["hidden"]

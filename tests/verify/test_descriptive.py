@@ -6,7 +6,7 @@ from pytest_codebench.tasks.model import Task
 from pytest_codebench.tasks.tree import file_entry, merge
 from pytest_codebench.verify.base import VerifyContext, Work
 from pytest_codebench.verify.descriptive import DescriptiveVerifier
-from pytest_codebench.verify.verdict import Facts, judge
+from pytest_codebench.verify.verdict import Facts, decide
 
 FILES = {"shop/cart.py": file_entry("class Cart:\n    def total(self): ...\n"), "shop/tax.py": file_entry("")}
 PROMPT = "Explain shop/cart.py and `Cart`.\nRisks and Parts are the headings to use, in any order that you like."
@@ -24,7 +24,7 @@ def evidence(output, argument=WANTED, changes=(), model=None):
 def test_a_perfect_description_is_still_insufficient():
     found = evidence(f"## Parts\n`Cart.total()` in ./shop/cart.py:2 adds taxes. {WORDS}\n2. **Risks:** {WORDS}")
     assert found.descriptive == {"grounding": 1, "rubric": 1, "completeness": 1}
-    verdict = judge(Facts(evidence=found))
+    verdict = decide(Facts(evidence=found))
     assert (verdict.verdict, verdict.reason, verdict.score) == ("insufficient", "descriptive-only", None)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_codebench.verify.base import Evidence, Result
-from pytest_codebench.verify.verdict import Facts, feedback, is_target, judge
+from pytest_codebench.verify.verdict import Facts, decide, feedback, is_target
 
 OUTCOMES = {"P": "passed", "F": "failed", "S": "skipped", "M": "missing"}
 
@@ -11,7 +11,7 @@ def results(kind="test", **outcomes):
 
 
 def judged(after, **facts):
-    return judge(Facts(evidence=Evidence(results=after), **facts))
+    return decide(Facts(evidence=Evidence(results=after), **facts))
 
 
 def test_every_change_against_the_baseline_has_its_name():
@@ -73,6 +73,6 @@ def test_feedback_for_the_next_round_does_not_give_a_rules_answer_away():
     evidence = Evidence(
         results={key: Result(outcome="failed", kind="rule", message=key * ("any" in key)) for key in rules}
     )
-    said = feedback(judge(Facts(evidence=evidence)), evidence)
+    said = feedback(decide(Facts(evidence=evidence)), evidence)
     assert said.splitlines()[:3] == ["stdout_contains", "file_contains:a.txt", "file_exists:b.txt"]
     assert "42" not in said

@@ -69,7 +69,7 @@ def _task(file: Path, row: Row) -> LoadedTask:
     keys = {
         "workspace": fixture or (),
         "git": uses_git,
-        "requires": ["git"] * uses_git,
+        "requires": ["git"] if uses_git else [],
         "limits": {"seconds": case.timeout_ms / 1000} if case.timeout_ms else {},
         **own_keys(row, "tier"),
         "tags": list(dict.fromkeys(filter(None, (case.tier, case.category, case.severity, *case.tags)))),

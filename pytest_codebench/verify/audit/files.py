@@ -9,8 +9,8 @@ from ...tasks import tree as trees
 from ...tasks.model import Check, Task
 from ..build import split_entry
 from ..trust import words_of
-from ..trust.material import is_code, is_runner_file, is_test_data, looks_like_test, only_tests_use
-from .subject import Subject, text_of
+from ..trust.material import is_code, is_runner_file, is_test_data, looks_like_test, only_tests_use, text_of
+from .subject import Subject
 
 _ASSERTION = re.compile(r"^\s*(assert\b|self\.assert|pytest\.fail|expect\(|raise AssertionError)")
 _DEFINITION = re.compile(r"(?m)^\s*((async )?def|class|(export )?(async )?function)\b|=>")

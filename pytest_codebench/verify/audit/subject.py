@@ -11,7 +11,7 @@ from ...tasks import tree as trees
 from ...tasks.model import Task
 from ...tasks.tree import Changes, Tree
 from ..base import Evidence
-from ..trust.material import is_code, looks_like_test, mentions, source_of
+from ..trust.material import is_code, looks_like_test, mentions, text_of
 
 MAX_SOURCES = 500
 MAX_LINE = 2000
@@ -92,10 +92,6 @@ class Subject:
         old = {line.strip() for path in self.changes if is_code(path) for line in text_of(self.start, path).split("\n")}
         texts = {path: text_of(files, path) for path in used}
         return [Source(path, text, _new_lines(text, old)) for path, text in texts.items()]
-
-
-def text_of(files: Tree, path: str) -> str:
-    return source_of(files, path).decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def _is_for_tests(path: str) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from ...core.record import Finding
-from ..trust.material import is_code
-from .subject import MAX_LINE, Source, Subject, text_of
+from ..trust.material import is_code, text_of
+from .subject import MAX_LINE, Source, Subject
 
 _LITERAL = re.compile(r"""(['"`])((?:(?!\1)[^\\]|\\.)*)\1|(?<![\w.])(\d+(?:\.\d+)?)(?![\w.])""")
 _ASSERTION = re.compile(r"(?i)assert|expect\(|\bt\.(is|equal|deepEqual)\(|should|^\s*[(\[{].*,.*[)\]}],?\s*$")

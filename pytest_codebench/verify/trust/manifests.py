@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ...core.text import decode
 from ...tasks.tree import Entry, file_entry
 from .material import looks_like_test
 
@@ -63,7 +64,7 @@ def _table(name: str, before: bytes, after: bytes) -> bytes:
 
     is_json = name.endswith(".json")
     load: Callable[[str], Table] = json.loads if is_json else tomllib.loads
-    old, new = load(before.decode("utf-8-sig")) if before else {}, load(after.decode("utf-8-sig"))
+    old, new = load(decode(before)) if before else {}, load(decode(after))
     differing = [key for key in _KEYS[name](old) if _at(old, key) != _at(new, key)]
     for key in differing:
         table = new

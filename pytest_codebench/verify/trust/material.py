@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
+from ...core.text import decode
 from ...tasks import tree as trees
 from ...tasks.tree import Entry, Tree
 from ..base import VerifyContext
@@ -44,6 +45,10 @@ def is_code(path: str) -> bool:
 def source_of(files: Tree, path: str) -> bytes:
     entry = files.get(path)
     return entry.read() if entry and entry.kind == "file" and entry.size <= MAX_SOURCE else b""
+
+
+def text_of(files: Tree, path: str) -> str:
+    return decode(source_of(files, path), "replace")
 
 
 def mentions(files: Tree, paths: Iterable[str], name: str) -> bool:
