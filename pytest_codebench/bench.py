@@ -35,6 +35,10 @@ LONGEST_DEADLINE = 1_000_000.0
 """Seconds. The system's timers overflow at about twice this."""
 
 
+def needs_image(task: Task) -> bool:
+    return isinstance(task.image, Dockerfile) or not snapshot_kind(task).repeatable
+
+
 @dataclass(frozen=True)
 class Settings:
     """The options that shape every trial."""
@@ -84,9 +88,11 @@ class Bench:
         choose = partial(choose_sandbox, self.sandbox_name, self.registry, harmless=self.harmless)
         return self._once.get("sandbox", choose)
 
+    def runs_images(self) -> bool:
+        return self.sandbox.runs_images
+
     def sandbox_for(self, task: Task) -> Sandbox:
-        needs_image = isinstance(task.image, Dockerfile) or not snapshot_kind(task).repeatable
-        if self.sandbox.runs_images or not needs_image:
+        if self.sandbox.runs_images or not needs_image(task):
             return self.sandbox
         if self.sandbox_name != "auto":
             raise TrialError(
@@ -195,7 +201,8 @@ class TrialSpec(TaskSpec):
 
     def site(self, cancel: threading.Event) -> Site:
         traits = self.contestant.traits
-        return replace(super().site(cancel), agent_paths=traits.read_paths, agent_network=traits.network)
+        site = replace(super().site(cancel), agent_installations=traits.installations, agent_package=traits.package)
+        return replace(site, agent_paths=traits.read_paths, agent_network=traits.network)
 
     def planned(self, after: str | None = None) -> Planned:
         task, settings = self.task, self.contestant.settings

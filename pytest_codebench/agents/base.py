@@ -11,6 +11,7 @@ from ..core.record import Stop
 from ..core.usage import Usage
 from ..environment.workspace import Workspace
 from ..providers.budget import Budget
+from ..sandbox.base import Package
 from ..tasks.model import Task
 from .arm import Arm
 from .transcript import Transcript
@@ -100,6 +101,10 @@ class Traits:
     secret_env: tuple[str, ...] = ()
     """Other variables to treat likewise."""
     read_paths: tuple[Path, ...] = ()
+    installations: tuple[Path, ...] = ()
+    """Those of `read_paths` that only hold its program or interpreter, as built for this machine."""
+    package: Package | None = None
+    """Its program, which a container gets by installing it."""
     network: bool = False
     ignore: tuple[str, ...] = ()
     """Globs of its own litter, which is no part of its work."""

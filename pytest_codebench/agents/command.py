@@ -46,6 +46,7 @@ class CommandAgent:
             key_env=endpoint.key_env if endpoint else None,
             secret_env=tuple(self.passed.values()),
             read_paths=self.line.read_paths,
+            installations=self.line.installations,
             network=not options.gateway if options.network is None else options.network,
             check=self.check,
             takes=frozenset(key for key, placeholder in _GIVEN_BY.items() if self._uses(placeholder)),
@@ -61,8 +62,10 @@ class CommandAgent:
 
     def check(self, budget: Budget) -> str | None:
         name = self.settings.name
-        if not self.options.in_sandbox:
+        if not (self.options.in_sandbox or self.traits.package):
             self.line.check()
+        if self.options.version and not self.traits.package:
+            raise UsageError(f"agent '{name}' has a `version`, which is only for a preset that a container installs")
         if unset := [variable for variable in self.passed.values() if variable not in os.environ]:
             raise UsageError(f"agent '{name}' passes on ${unset[0]}, which is not set")
         if self.client and self.client.endpoint.wire == "http":

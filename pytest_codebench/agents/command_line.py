@@ -36,13 +36,18 @@ class CommandLine:
         self._named = [0] * ("/" in self.words[0] and "{" not in self.words[0]) + self._script()
         self._files = {at: path for at in self._named if (path := self._file(self.words[at]))}
 
-    @cached_property
+    @property
     def read_paths(self) -> tuple[Path, ...]:
         """The program with its installation, and an interpreter's script alone."""
+        return (*self._files.values(), *self.installations)
+
+    @cached_property
+    def installations(self) -> tuple[Path, ...]:
         found = shutil.which(self.words[0]) if "/" not in self.words[0] else self._files.get(0)
         programs = [Path(found), *_interpreters(Path(found))] if found else []
         paths = (path for each in programs for path in program_paths(each, [self.folder, machine.home()]))
-        return (*self._files.values(), *(path for path in paths if not path.is_dir() or _is_installation(path)))
+        others = (path for path in paths if path not in self._files.values())
+        return tuple(path for path in others if not path.is_dir() or _is_installation(path))
 
     def check(self) -> None:
         """A relative path may yet be a workspace's, so only a trial can tell that it is missing."""

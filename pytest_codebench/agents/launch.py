@@ -41,6 +41,7 @@ class ProgramOptions(Strict, frozen=True):
     seconds: float | None = Field(None, gt=0)
     max_output: int = Field(MAX_OUTPUT, ge=2)
     in_sandbox: bool = False
+    version: str | None = Field(None, pattern=r"^\w[\w.+-]*$")
     side_models: Many[str] = ()
     context_tokens: int | None = Field(None, gt=0)
     auth: str | None = None

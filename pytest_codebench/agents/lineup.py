@@ -4,6 +4,7 @@ import importlib
 import inspect
 import json
 import re
+import shutil
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -181,9 +182,13 @@ def build(settings: AgentSettings, registry: Registry) -> Agent:
     return agent
 
 
-def checked(contestant: Contestant, budget: Budget, registry: Registry) -> Contestant:
-    """Make sure that the agent can run, and settle its model."""
+def checked(
+    contestant: Contestant, budget: Budget, registry: Registry, in_containers: Callable[[], bool] | None = None
+) -> Contestant:
+    """Make sure that the agent can run, and settle its model. Containers get a preset's program by themselves."""
     traits, check = contestant.traits, contestant.traits.check
+    if (package := traits.package) and not shutil.which(package.command) and not (in_containers and in_containers()):
+        raise UsageError(f"{package.command} is not installed or not on PATH; get it with `{package.how_to_get}`")
     if budget.caps and not (traits.metered or traits.free):
         raise UsageError(f"agent '{contestant.settings.name}' does not go through our meter, so no budget can hold it")
     load_servers(*contestant.arm.mcp)

@@ -2,13 +2,12 @@
 
 import re
 import shlex
-import shutil
 import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import jinja2
 
@@ -17,11 +16,11 @@ from ..core.errors import TrialError, UsageError
 from ..core.process import MAX_OUTPUT, Completed
 from ..core.record import Stop
 from ..core.text import shorten
-from ..providers.budget import Budget
 from ..providers.endpoint import Endpoint, resolve
 from ..providers.faults import STOPS, classify
 from ..providers.pricing import context_size
 from ..providers.wires.base import at
+from ..sandbox.base import Package
 from ..tasks.tree import file_entry
 from .acp_agent import concluded, converse
 from .base import EVERYTHING, AgentContext, AgentResult
@@ -41,8 +40,8 @@ class Program(Strict, frozen=True):
     """Its arguments and `home` files are Jinja templates; `_facts` has their variables."""
 
     command: str
+    installer: Literal["npm", "pip"]
     package: str
-    """How to install it."""
     version: str = "--version"
     provider: str = "openai"
     wires: dict[str, str]
@@ -84,6 +83,9 @@ class Program(Strict, frozen=True):
     answered: str | None = None
     """Matches a line that shows that the model has answered since."""
 
+    def as_package(self) -> Package:
+        return Package(self.installer, self.package, self.command)
+
 
 @cache
 def programs() -> dict[str, Program]:
@@ -104,6 +106,9 @@ class ProgramAgent(CommandAgent):
         if not (self.options.gateway or program.acp):  # Each start would have the whole limit on turns.
             takes -= {"followups"}
         self.traits = replace(self.traits, ignore=program.ignore, takes=takes, reads_skills=program.reads_skills)
+        if self.line.words[0] == program.command and not self.options.in_sandbox:
+            package = replace(program.as_package(), version=self.options.version)
+            self.traits = replace(self.traits, package=package)
         if "max_output" not in settings.options:  # Their events repeat all that their tools print.
             self.options = self.options.model_copy(update={"max_output": 16 * MAX_OUTPUT})
 
@@ -114,12 +119,6 @@ class ProgramAgent(CommandAgent):
             raise UsageError(f"{settings.agent} cannot speak {wire}, only {' and '.join(program.wires)}")
         options = settings.options | {"wire": wire if wire in program.wires else next(iter(program.wires))}
         return resolve(settings.model_copy(update={"options": options}), program.provider)
-
-    def check(self, budget: Budget) -> str | None:
-        command = self.program.command
-        if self.line.words[0] == command and not (self.options.in_sandbox or shutil.which(command)):
-            raise UsageError(f"{command} is not installed or not on PATH; get it with `{self.program.package}`")
-        return super().check(budget)
 
     def run(self, context: AgentContext) -> AgentResult:
         program, argv = self.program, self.line.argv(context.workspace)

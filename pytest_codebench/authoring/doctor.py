@@ -4,6 +4,7 @@ import os
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,15 +12,17 @@ from ..agents.lineup import Contestant, checked
 from ..agents.loop import ToolLoop
 from ..agents.programs import programs
 from ..bench import Bench, TaskSpec, TrialSpec
-from ..core.errors import CodebenchError
+from ..core.errors import CodebenchError, TrialError
 from ..core.record import Record
 from ..core.sink import Sink
 from ..core.text import Redactor, shorten
+from ..environment.in_place import new_snapshot
 from ..providers.presets import PRESETS
 from ..sandbox.builtin import described
 from ..sandbox.gaps import isolation
 from ..tasks.model import Limits, Task
 from ..tasks.suite import LoadedTask, Suite
+from ..tasks.tree import file_entry
 from ..trial import run_trial
 from ..verify.build import build_verifier
 
@@ -62,6 +65,7 @@ def machine(bench: Bench) -> Iterator[Finding]:
         )
     try:
         gaps = isolation(bench.sandbox)
+        _rehearse(bench)
         yield Finding("sandbox", "in use", "ok", "; ".join([described(bench.sandbox), *gaps.lines()]))
     except CodebenchError as error:
         yield Finding("sandbox", "in use", "problem", str(error))
@@ -70,10 +74,24 @@ def machine(bench: Bench) -> Iterator[Finding]:
         yield _needs(bench, Task(prompt="-", verify=("exit_0",), requires=(program,)), "toolchain", program, "absent")
     for name, agent in programs().items():
         found = shutil.which(agent.command)
-        yield Finding("agent", name, "ok" if found else "absent", found or f"to get it: {agent.package}")
+        yield Finding(
+            "agent", name, "ok" if found else "absent", found or f"to get it: {agent.as_package().how_to_get}"
+        )
     for variable in dict.fromkeys(f"{preset.variables}_API_KEY" for preset in PRESETS.values() if not preset.local):
         if os.environ.get(variable) or variable.startswith(("OPENAI", "ANTHROPIC")):
             yield Finding("key", variable, *(("ok", "set") if os.environ.get(variable) else ("absent", "not set")))
+
+
+def _rehearse(bench: Bench) -> None:
+    """What every trial needs of its sandbox: files that get in and out, and a port for the gateway."""
+    task = Task(prompt="-", verify=("exit_0",))
+    site = TaskSpec(bench, Suite("doctor", Path.cwd()), LoadedTask(task)).site(threading.Event())
+    with closing(new_snapshot(site)) as snapshot:
+        workspace = snapshot.open({"given": file_entry("ok")}, "agent")
+        done = workspace.run(["cp", "given", "made"])
+        workspace.listen()[0].close()
+        if "made" not in snapshot.collect(workspace):
+            raise TrialError("runner", f"files do not get into {site.sandbox.name} and back: {done.output.strip()}")
 
 
 def _needs(bench: Bench, task: Task, topic: str, name: str, otherwise: Literal["absent", "problem"]) -> Finding:
@@ -97,7 +115,7 @@ def agents(bench: Bench, contestants: Sequence[Contestant], announce: Callable[[
     """An agent that uses a model gets one tiny task: that tries its sandbox, key, endpoint and tool calls."""
     for contestant in contestants:
         try:
-            contestant = checked(contestant, bench.budget, bench.registry)
+            contestant = checked(contestant, bench.budget, bench.registry, bench.runs_images)
         except CodebenchError as error:
             yield Finding("agent", contestant.label, "problem", str(error))
             continue

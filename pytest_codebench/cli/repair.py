@@ -54,7 +54,9 @@ def command(**given: Any) -> None:
         raise UsageError(f"--output: the folder {output.parent} does not exist")
     registry, budget = Registry(), Budget(Caps(cost=options.max_cost))
     lineup = Lineup([options.agent], [options.model] if options.model else [], options.base_url, options.agent_option)
-    contestant = checked(lineup.contestants(registry)[0], budget, registry)
+    contestant = checked(
+        lineup.contestants(registry)[0], budget, registry, Bench(registry, options.sandbox).runs_images
+    )
     settings = Settings(options.max_turns, None, options.agent_timeout, options.time_factor, options.rounds)
     bench = Bench(registry, options.sandbox, contestant.traits.free, settings, budget, (repository, folder))
     with scratch_folder() as copy:

@@ -180,16 +180,23 @@ def run_tool(
     *,
     cwd: str | os.PathLike[str] | None = None,
     env: Mapping[str, str] | None = None,
-    stdin: bytes = b"",
+    stdin: bytes | IO[bytes] = b"",
     seconds: float = 900,
 ) -> bytes:
     """Run a trusted program of the user's (git, pip, npm) on the host and return its stdout. `env` adds variables."""
     name = without_login(" ".join(argv[:4]))
     # A git hook that runs us exports these, and they would point our own git commands at the user's repository.
     inherited = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")}
+    data, file = (stdin, None) if isinstance(stdin, bytes) else (None, stdin)
     try:
         done = subprocess.run(
-            argv, cwd=cwd, env={**inherited, **(env or {})}, input=stdin, capture_output=True, timeout=seconds
+            argv,
+            cwd=cwd,
+            env={**inherited, **(env or {})},
+            input=data,
+            stdin=file,
+            capture_output=True,
+            timeout=seconds,
         )
     except FileNotFoundError:
         raise TrialError("runner", f"{argv[0]} is needed here but is not installed") from None

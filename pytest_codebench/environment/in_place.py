@@ -53,6 +53,6 @@ def new_snapshot(site: Site) -> Snapshot:
 def open_image(beside: Snapshot, image: str | Dockerfile) -> Workspace:
     """A container of its own, in its image's working folder, until the other snapshot closes."""
     task = beside.task.model_copy(update={"image": image, "workdir": "."})
-    snapshot = InPlace(replace(beside.site, task=task, agent_paths=(), agent_network=False))
+    snapshot = InPlace(replace(beside.site, task=task, agent_paths=(), agent_network=False, agent_package=None))
     beside.cleanup.callback(snapshot.close)
     return snapshot.open({})

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from ..core.errors import Cancelled, TrialError, Violation
 from ..core.storage import cache_lock, remove_tree
 from ..core.text import shorten
-from ..sandbox.base import HASH_SEED, Sandbox, Session, SessionSpec
+from ..sandbox.base import HASH_SEED, Package, Sandbox, Session, SessionSpec
 from ..tasks import tree as trees
 from ..tasks.model import Task
 from ..tasks.tree import Changes, Tree
@@ -48,6 +48,8 @@ class Site:
     cancel: threading.Event = field(default_factory=threading.Event)
     agent_paths: tuple[Path, ...] = ()
     agent_network: bool = False
+    agent_installations: tuple[Path, ...] = ()
+    agent_package: Package | None = None
     notes: list[str] = field(default_factory=list)
     """Gets what the trial's record should mention."""
     shortages: list[str] = field(default_factory=list)
@@ -186,7 +188,9 @@ class Snapshot:
         return self.site.sandbox.open(spec)
 
     def _for_agent(self, spec: SessionSpec) -> SessionSpec:
-        return replace(spec, readable=self.site.agent_paths, network=spec.network or self.site.agent_network)
+        site = self.site
+        spec = replace(spec, installations=site.agent_installations, package=site.agent_package)
+        return replace(spec, readable=site.agent_paths, network=spec.network or site.agent_network)
 
     def _quota(self) -> Quota:
         return Quota(self.task.limits.workspace_mb, self._spec.files, self._home or {})

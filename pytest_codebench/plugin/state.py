@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from ..agents.lineup import Contestant, Lineup, checked, with_model
-from ..bench import Bench, Settings
+from ..bench import Bench, Settings, needs_image
 from ..core.errors import CodebenchError, UsageError
 from ..core.record import Record, TrialKey
 from ..core.registry import Registry
@@ -181,7 +181,13 @@ class State:
         specs = self.config.getoption("tx", None) or []
         if specs and not any(map(is_local, specs)) and contestant.settings.model:
             return contestant  # The keys and programs are on the workers.
-        return checked(contestant, Budget(self.caps), self.registry)
+        return checked(contestant, Budget(self.caps), self.registry, self._in_containers)
+
+    def _in_containers(self) -> bool:
+        tasks = [loaded.task for suite in self.suites.all for loaded in suite.tasks]
+        if tasks and all(map(needs_image, tasks)):
+            return True
+        return Bench(self.registry, self.options.sandbox).runs_images()
 
     @cached_property
     def caps(self) -> Caps:

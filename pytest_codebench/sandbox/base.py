@@ -37,6 +37,20 @@ task's memory, CPU and process limits."""
 
 
 @dataclass(frozen=True)
+class Package:
+    """Where an agent's program comes from, for a sandbox that cannot run this machine's copy."""
+
+    installer: Literal["npm", "pip"]
+    name: str
+    command: str
+    version: str | None = None
+
+    @property
+    def how_to_get(self) -> str:
+        return f"{'npm install -g' if self.installer == 'npm' else 'pipx install'} {self.name}"
+
+
+@dataclass(frozen=True)
 class SessionSpec:
     workspace: Path
     """A host folder that already holds the files. Unused with `workdir`, or if the sandbox shares no disk."""
@@ -65,6 +79,9 @@ class SessionSpec:
     """A name under which `save` keeps its result for later runs. `folder` is kept too, and `cleanup` never unwound."""
     moved: tuple[tuple[str, str], ...] = ()
     """Host paths as the task's `install` saw them, each with the path that stands in its place now."""
+    installations: tuple[Path, ...] = ()
+    """The part of `readable` that is this machine's copy of the agent's program or interpreter."""
+    package: Package | None = None
 
 
 @dataclass(frozen=True)

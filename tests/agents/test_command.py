@@ -10,6 +10,7 @@ from loop_bench import loop_fixture  # noqa: F401
 from model_server import ModelServer, Say, by_turn, call, error
 
 from pytest_codebench.agents.command import CommandAgent
+from pytest_codebench.agents.lineup import Contestant, checked
 from pytest_codebench.agents.programs import preset
 from pytest_codebench.core.config import AgentSettings
 from pytest_codebench.core.errors import TrialError, UsageError
@@ -128,10 +129,17 @@ def test_the_sandboxs_own_python_needs_none_on_our_path(make, loop, monkeypatch,
 
 
 def test_a_missing_preset_says_how_to_install_it_unless_the_sandbox_has_it(make, monkeypatch, tmp_path):
+    def check(in_containers=None, **options):
+        agent = make(agent="codex", options={"gateway": False, **options})
+        return checked(Contestant(agent.settings, agent, "codex"), Budget(), Registry(), in_containers)
+
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(UsageError, match="npm install -g @openai/codex"):
-        make(agent="codex").check(Budget())
-    assert make(agent="codex", options={"in_sandbox": True, "gateway": False}).check(Budget()) is None
+        check()
+    with pytest.raises(UsageError, match="only for a preset that a container installs"):
+        check(in_sandbox=True, version="1.0")
+    assert check(in_sandbox=True).traits.package is None
+    assert check(lambda: True, version="1.0").traits.package.version == "1.0"
 
 
 def test_a_budget_is_refused_for_an_agent_that_is_off_the_meter(make):

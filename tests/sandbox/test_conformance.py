@@ -16,7 +16,7 @@ from types import SimpleNamespace
 from typing import get_args
 
 import pytest
-from containers import engine
+from containers import engine, engine_apart
 from sessions import (
     OldLandlock,
     RunnersLandlock,
@@ -47,15 +47,18 @@ from pytest_codebench.tasks.shipped import SHIPPED
 KINDS = {kind.name: kind for kind in (Local, Bubblewrap, Landlock, Podman, Docker)}
 KINDS["bubblewrap-unforked"] = UnforkedBubblewrap
 KINDS |= {"landlock-old": OldLandlock, "landlock-runner": RunnersLandlock, "landlock-unbrokered": UnbrokeredLandlock}
+KINDS["docker-apart"] = Docker
 HERE = next((name for name in ("bubblewrap", "landlock") if KINDS[name]().problem() is None), None)
 SLOW = pytest.mark.integration
+MARKS = {"local": (), HERE: (), "docker-apart": pytest.mark.full}
 REPOSITORY = Path(__file__).parents[2]
 
 
-@pytest.fixture(scope="module", params=[pytest.param(n, marks=() if n in ("local", HERE) else SLOW) for n in KINDS])
+@pytest.fixture(scope="module", params=[pytest.param(n, marks=MARKS.get(n, SLOW)) for n in KINDS])
 def sandbox(request):
     made = KINDS[request.param]()
-    with engine(made.name) if made.runs_images else nullcontext() as found, pytest.MonkeyPatch.context() as patch:
+    start = engine_apart if request.param == "docker-apart" else engine
+    with start(made.name) if made.runs_images else nullcontext() as found, pytest.MonkeyPatch.context() as patch:
         if found:
             patch.setenv("CODEBENCH_IMAGE", found.python)
         assert made.problem() is None
@@ -174,11 +177,14 @@ print(json.dumps(worked))
 
 
 @pytest.mark.parametrize("protection", get_args(Protection))
-def test_it_stops_exactly_what_it_declares(sandbox, session, protection, attempts):
+def test_it_stops_exactly_what_it_declares(sandbox, session, machine, protection, attempts):
     worked = json.loads(python(session, TRY_EACH, *attempts).stdout)
     if protection == "resources":
         session.end()
         assert not Path("oom").exists()
+    if session.host is None:  # It has copies of what is shown, and may change those.
+        worked = [attempt for attempt in worked if str(machine.shown.parent / "victim.txt") not in attempt]
+        assert sorted(path.name for path in machine.shown.parent.glob("victim.txt.*")) == []
     if protection in sandbox.stops:
         assert worked == []
     else:
@@ -265,7 +271,7 @@ def test_files_go_in_and_come_out(session):
     assert sh(session, "files/run.sh").code == 0
     assert trees.difference({**given, "files/made": trees.file_entry("made\n")}, session.get("files")) == {}
     assert session.read("files/é x.bin", 200) == bytes(range(200))
-    assert (session.host / "files/made").stat().st_uid == os.getuid()
+    assert session.host is None or (session.host / "files/made").stat().st_uid == os.getuid()
     for path in ("files/pipe", "files/empty", "files/none"):
         with pytest.raises(OSError):
             session.read(path, 10)
@@ -461,6 +467,6 @@ def test_host_sandboxes_as_an_ordinary_user(cleanup, namespaces):
         f"({kinds}) and not (docs or old or unbrokered or ordinary)",
         "tests/sandbox",
     ]
-    options += ["-o", "markers=integration", f"--basetemp={home}/temp"]
+    options += ["-o", "markers=integration\nfull", f"--basetemp={home}/temp"]
     done = subprocess.run([*wrapper, home / "venv/bin/python", "-m", "pytest", *options], **as_user)
     assert done.returncode == 0, done.stdout + done.stderr

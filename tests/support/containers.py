@@ -54,6 +54,8 @@ class Engine(NamedTuple):
     python: str = "localhost/codebench-test-python:2"
     """An image with python3, bash and busybox's tools."""
     busybox: str = "localhost/codebench-test-busybox:1"
+    node: str = "localhost/codebench-test-node:1"
+    """The first, with Node and npm."""
 
     def run(self, *arguments):
         return subprocess.run([self.program, *arguments], capture_output=True, text=True, check=True).stdout
@@ -93,9 +95,45 @@ def engine(program):
                 yield found
 
 
+_APART = """set -e; cd /; for each in $HIDDEN; do mount -t tmpfs none "$each"; done; exec "$@" """
+
+
 @contextmanager
-def _service(path):
-    argv = ["podman", "system", "service", "--time=300", f"unix://{path}"]
+def engine_apart(program, *, network=False, node=False):
+    """As `engine`, but it sees none of our folders, as on a Mac. Without `network`, nor does it see our network.
+
+    With it, containers share ours, and so reach the package cache.
+    """
+    home = Path("/var/tmp/codebench-tests-engine")  # Its own store: mounts that it makes exist only for it.
+    home.mkdir(exist_ok=True)
+    with (
+        engine("podman"),
+        pytest.MonkeyPatch.context() as patch,
+        tempfile.TemporaryDirectory(dir=home) as folder,
+        locked(home / "lock"),
+    ):
+        settings = {name: text.replace(str(TOOLS), str(home)) for name, text in _SETTINGS.items()}
+        settings["CONTAINERS_CONF"] += f'tmp_dir = "{home}/tmp"'
+        if network:
+            settings["CONTAINERS_CONF"] = settings["CONTAINERS_CONF"].replace("[engine]", 'netns = "host"\n[engine]')
+        for name, text in settings.items():
+            Path(folder, name).write_text(text)
+            patch.setenv(name, f"{folder}/{name}")
+        patch.setenv("HIDDEN", f"{Path(__file__).parents[2]} {Path.home()} /tmp")
+        apart = ["unshare", "--mount", *([] if network else ["--net"]), "sh", "-c", _APART, "sh"]
+        with _service(Path(folder, "podman"), apart), _relay(f"{folder}/socket", f"{folder}/podman"):
+            patch.setenv("DOCKER_HOST", f"unix://{folder}/socket")
+            patch.setenv("CONTAINER_HOST", f"unix://{folder}/podman")
+            found = Engine(program)
+            _make_image(found.python, Path(folder), python=True)
+            if node:
+                _make_image(found.node, Path(folder), python=True, node=True)
+            yield found
+
+
+@contextmanager
+def _service(path, wrapper=()):
+    argv = [*wrapper, "podman", "system", "service", "--time=900", f"unix://{path}"]
     with subprocess.Popen(argv, cwd=path.parent, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as service:
         try:
             while not path.exists():
@@ -134,7 +172,7 @@ def _relay(path, upstream):
             server.shutdown()
 
 
-def _make_image(name, folder, python):
+def _make_image(name, folder, python, node=False):
     if subprocess.run(["podman", "image", "exists", name]).returncode == 0:
         return
     with tarfile.open(folder / "image.tar", "w", dereference=True) as archive:
@@ -150,15 +188,18 @@ def _make_image(name, folder, python):
         add("bin", tarfile.SYMTYPE, target="usr/bin")
         for tool in set(subprocess.check_output(["busybox", "--list"], text=True).split()) - {"busybox"}:
             add(f"usr/bin/{tool}", tarfile.SYMTYPE, target="busybox")
-        for path in _python_files() if python else ():
+        for path in _python_files(node) if python else ():
             archive.add(path, filter=lambda entry: None if "/config-3" in entry.name else entry)
+        if node:
+            archive.add(Path(shutil.which("npm")).resolve().parents[1], "usr/lib/node_modules/npm")
+            add("usr/bin/npm", tarfile.SYMTYPE, target="../lib/node_modules/npm/bin/npm-cli.js")
     search_path = "ENV PATH=/usr/local/bin:/usr/bin"
     subprocess.run(["podman", "import", "--quiet", "--change", search_path, folder / "image.tar", name], check=True)
 
 
-def _python_files():
+def _python_files(node):
     library = Path("/usr/lib", Path("/usr/bin/python3").resolve().name)
-    programs = ["/usr/bin/python3", "/usr/bin/bash"]
+    programs = ["/usr/bin/python3", "/usr/bin/bash", *(["/usr/bin/node"] if node else [])]
     modules = [*library.glob("lib-dynload/*.so"), pydantic_core._pydantic_core.__file__]  # A worker imports ours.
     needs = subprocess.check_output(["ldd", *programs, *modules], text=True)
     return [*programs, library, *sorted(set(re.findall(r"(/\S+) \(0x", needs)))]

@@ -1,11 +1,13 @@
-"""What a container gets from this machine: its mounts and its variables."""
+"""What a container gets from this machine: its files and its variables."""
 
 import os
 import shutil
 import tempfile
+from dataclasses import replace
 from functools import cache
 from importlib import metadata, util
 from pathlib import Path
+from typing import NamedTuple
 
 from ...core import machine
 from ...core.storage import cached_folder
@@ -13,7 +15,7 @@ from ...core.text import digest
 from .. import pythons, visibility
 from ..base import COMMON_VARIABLES, SessionSpec
 
-WORKSPACE, HOME, TOOLS, LINK = "/workspace", "/codebench/home", "/codebench/tools", "/codebench/link"
+WORKSPACE, HOME, TOOLS = "/workspace", "/codebench/home", "/codebench/tools"
 SITE = f"{TOOLS}/site"
 
 _RUNNER = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments", "exceptiongroup", "tomli")
@@ -51,13 +53,23 @@ def _runner_modules() -> tuple[Path, ...]:
     return tuple(path.parent if path.name == "__init__.py" else path for path in origins)
 
 
-def provide(spec: SessionSpec) -> tuple[list[str], dict[str, str]]:
-    """The options for `run` that mount things, and the variables of every command."""
-    own = {name: spec.folder / name for name in ("home", "tmp", "shm", "link", "empty")}
+class Provision(NamedTuple):
+    volumes: list[str]
+    """Options for `run`."""
+    env: dict[str, str]
+    """For every command."""
+    copies: dict[str, Path]
+    """Host paths to send once it runs, by their paths there."""
+
+
+def provide(spec: SessionSpec, *, shares_disk: bool) -> Provision:
+    if spec.package or not shares_disk:  # Built for another system, perhaps, and too large to send.
+        spec = replace(spec, readable=tuple(path for path in spec.readable if path not in spec.installations))
+    own = {name: spec.folder / name for name in ("home", "tmp", "shm", "empty")}
     for folder in own.values():
         folder.mkdir()
         folder.chmod(0o1777 if folder.name in ("tmp", "shm") else 0o755)  # A service may be another user.
-    shown, writable = {TOOLS: _tools(), LINK: own["link"], **_readable(spec, own["empty"])}, {}
+    shown, writable = {TOOLS: _tools(), **_readable(spec, own["empty"])}, {}
     env = {} if spec.workdir else {**COMMON_VARIABLES, "HOME": HOME, "TMPDIR": "/tmp", "PYTHONPATH": f"{TOOLS}/path"}
     if not spec.workdir:
         writable = {
@@ -75,9 +87,13 @@ def provide(spec: SessionSpec) -> tuple[list[str], dict[str, str]]:
         moved = {str(path): f"/codebench/host{path}" for path in visibility.named_paths({name: value})}
         shown |= {inside: visibility.real(path) for path, inside in moved.items()}
         env[name] = " ".join(moved.get(word.removeprefix("file://"), word) for word in value.split(" "))
+    if not shares_disk:  # In volumes, since no saved image may hold the workspace or the installers' logins.
+        own_volumes = ["/codebench"] if spec.workdir else ["/codebench", WORKSPACE, "/tmp"]
+        copies = {inside: path for inside, path in writable.items() if inside != "/dev/shm"}
+        return Provision([f"--volume={path}" for path in own_volumes], env, copies | shown)
     volumes = [f"{path}:{inside}" for inside, path in writable.items()]
     volumes += [f"{path}:{inside}:ro" for inside, path in shown.items()]
-    return [f"--volume={volume}" for volume in volumes], env
+    return Provision([f"--volume={volume}" for volume in volumes], env, {})
 
 
 def _readable(spec: SessionSpec, empty: Path) -> dict[str, Path]:

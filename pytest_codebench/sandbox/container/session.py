@@ -6,20 +6,24 @@ import posixpath
 import shlex
 import socket
 import tarfile
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from ...core.errors import Cancelled, TrialError, WorkspaceTooLarge
 from ...core.process import Command, Completed, HostProcess, Process, communicate, run_tool
+from ...core.storage import remove_tree
 from ...tasks import tree as trees
 from ...tasks.tree import Changes, Tree
 from ..base import Python, SessionSpec
 from ..files import HostFiles
-from . import mounts, streams
+from . import mounts, packages, streams
 from .lease import Lease, new_name
+from .tunnel import Tunnel
 
 MAX_IMAGE_FOLDER = 8 << 30
 
@@ -34,14 +38,9 @@ _BECOME = 'exec "$@"'
 _RUN_AND_DRAIN = '(exec "$@"); code=$?; cat >/dev/null; exit $code'
 _PUT = 'rm -rf -- "$@" && tar -xmof -'
 _READ = '[ -e "$0" ] || exit 66; [ -f "$0" ] && head -c "$1" "$0" 2>/dev/null'
-_SEND_LISTENER = """
-import array, socket, sys
-listener, link = socket.socket(), socket.socket(socket.AF_UNIX)
-listener.bind(("127.0.0.1", 0))
-listener.listen(64)
-link.connect(sys.argv[1])
-link.sendmsg([b"L"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [listener.fileno()]))])
-"""
+# A new volume starts with what the image has at its path.
+_RECEIVE = """for each; do rm -rf "$each"/* "$each"/.[!.]*; done
+chmod u+w /; tar -xof - -C /; code=$?; cat >/dev/null; exit $code"""
 
 
 class Launch(NamedTuple):
@@ -53,6 +52,9 @@ class Launch(NamedTuple):
     """The user's ids, as a container sees them."""
     helper_image: Callable[[], str]
     """An image that has Python."""
+    shares_disk: bool = True
+    volumes: tuple[str, ...] = ()
+    """Named ones, as `--volume` takes them."""
 
 
 class ContainerSession:
@@ -63,12 +65,14 @@ class ContainerSession:
 
     def __init__(self, launch: Launch, spec: SessionSpec) -> None:
         self.launch, self.spec, self.name, self.root = launch, spec, new_name(), launch.root
-        self.host = None if spec.workdir else spec.workspace
+        self.host = spec.workspace if launch.shares_disk and not spec.workdir else None
         self._cwd = str(spec.folder)  # When memory runs out, podman leaves a file in the folder that it was started in.
         self._lease: Lease | None = None
         self._env: dict[str, str] = {}
         self._running = self._closed = False
-        self._first_size: int | None = None
+        self._first_size = None if spec.workdir else sum(entry.size for entry in spec.files.values())
+        self._unsent: dict[str, Path] = {}
+        self._tunnels: list[Tunnel] = []
         self._lock = threading.RLock()
 
     def _start(self) -> None:
@@ -77,7 +81,8 @@ class ContainerSession:
             if self._closed:
                 raise Cancelled("the workspace is closed")
             if self._lease is None:
-                volumes, self._env = mounts.provide(self.spec)
+                volumes, self._env, self._unsent = mounts.provide(self.spec, shares_disk=self.launch.shares_disk)
+                volumes += [f"--volume={volume}" for volume in self.launch.volumes]
                 options = [*volumes, *self._limits(), *self._privileges()]
                 run = [program, "run", "--detach", f"--name={self.name}", *self.launch.options, *options]
                 remove = [program, "rm", "--force", "--volumes", self.name]
@@ -86,6 +91,19 @@ class ContainerSession:
                 with suppress(TrialError):  # An agent can break its container. Its commands then fail, and so does it.
                     run_tool([program, "start", self.name], cwd=self._cwd)
             self._running = True
+
+    def _send_files(self) -> None:
+        """What would be mounted, if the engine could see our disk."""
+        with self._lock:
+            if not self._unsent:
+                return
+            emptied = [] if self.spec.workdir else [self.root, self.temp]
+            receive = [self.launch.program, "exec", "--interactive", "--user=0:0", self.name, "/bin/sh", "-c", _RECEIVE]
+            with tempfile.TemporaryFile(dir=self.spec.folder) as archive:
+                streams.pack_paths(self._unsent, archive)
+                archive.seek(0)
+                run_tool([*receive, "sh", *emptied], stdin=archive, seconds=self.spec.limits.setup_seconds)
+            self._unsent.clear()
 
     def _limits(self) -> list[str]:
         limits = self.spec.limits
@@ -115,6 +133,7 @@ class ContainerSession:
 
     def _spawn(self, argv: Sequence[str], env: Mapping[str, str], script: str, *options: str) -> Process:
         self._start()
+        self._send_files()
         mark = f"/dev/shm/.{new_name()}"
         client = [self.launch.program, "exec", *options, "--env=CODEBENCH_SETTINGS", self.name, "/bin/sh", "-c"]
         variables = {**os.environ, "CODEBENCH_SETTINGS": self._settings({**self._env, **env})}
@@ -124,6 +143,8 @@ class ContainerSession:
     def _settings(self, env: Mapping[str, str]) -> str:
         root, blocks = shlex.quote(self.root), (self.spec.limits.workspace_mb + 1) << 11
         lines = [f"ulimit -c 0; ulimit -f {blocks}; PATH=$PATH:{mounts.TOOLS}/bin"]
+        if self.spec.package:
+            lines.append(f"PATH={packages.FOLDER}/bin:$PATH")
         lines += [f"export {name}={shlex.quote(text)}" for name, text in env.items() if name.isidentifier()]
         return "\n".join([*lines, f"{{ [ -d {root} ] || mkdir -p {root}; }} && cd {root}"])
 
@@ -149,7 +170,8 @@ class ContainerSession:
             return {}
         if self._lease is None:
             self._start()
-        (store := self.spec.folder / "store").mkdir(exist_ok=True)
+        self._send_files()
+        store = self._store()
         room = MAX_IMAGE_FOLDER if self._first_size is None else self._first_size
         try:
             with self._copied(folder) as stream:
@@ -163,6 +185,15 @@ class ContainerSession:
         if path == "." and self._first_size is None:
             self._first_size = sum(entry.size for entry in tree.values())
         return {trees.inside(f"{path}/{name}"): entry for name, entry in tree.items()}
+
+    def _store(self) -> Path:
+        (store := self.spec.folder / "store").mkdir(exist_ok=True)
+        return store
+
+    def _fetch_home(self, home: Path) -> None:
+        with self._copied(mounts.HOME) as stream:
+            trees.write(streams.unpacked(stream, self._store(), self.spec.limits.workspace_mb << 20), home)
+        remove_tree(self._store())
 
     @contextmanager
     def _copied(self, folder: str) -> Iterator[IO[bytes]]:
@@ -189,33 +220,29 @@ class ContainerSession:
         return b"".join(chunks)[:limit]
 
     def listen(self) -> socket.socket:
-        """The socket is made inside, and handed out through a unix socket in a folder that both sides see."""
-        if not hasattr(os, "O_PATH"):
-            raise TrialError("runner", "an agent in a container can reach its model only where containers run on Linux")
-        self._start()
-        name = new_name()
-        with socket.socket(socket.AF_UNIX) as link, ExitStack() as stack:
-            folder = os.open(self.spec.folder / "link", os.O_PATH)
-            stack.callback(os.close, folder)
-            link.bind(path := f"/proc/self/fd/{folder}/{name}")  # The real path may be too long for a socket.
-            stack.callback(os.unlink, path)
-            os.chmod(path, 0o666)
-            link.listen()
-            link.settimeout(10)
-            self._send_listener(["-I", "-S", "-c", _SEND_LISTENER, f"{mounts.LINK}/{name}"])
-            listener = socket.socket(fileno=socket.recv_fds(stack.enter_context(link.accept()[0]), 1, 1)[1][0])
-        listener.set_inheritable(False)
+        """It is on our own loopback, and commands reach it at the same port of theirs."""
+        listener = socket.create_server(("127.0.0.1", 0))
+        with self._lock, ExitStack() as unless_it_works:
+            unless_it_works.callback(listener.close)
+            ways = (lambda arguments: self.spawn(["python3", *arguments], {}), self._python_beside)
+            self._tunnels.append(Tunnel(listener.getsockname()[1], ways, self._lock))
+            unless_it_works.pop_all()
         return listener
 
-    def _send_listener(self, arguments: list[str]) -> None:
-        if self.exec(Command(["python3", *arguments])).code != 0:
-            shared = [f"--network=container:{self.name}", f"--volume={self.spec.folder / 'link'}:{mounts.LINK}:ro"]
-            helper = [*self.launch.options, *shared, "--entrypoint=python3", self.launch.helper_image()]
-            run_tool([self.launch.program, "run", "--rm", *helper, *arguments])
+    def _python_beside(self, arguments: Sequence[str]) -> Process:
+        """For an image without Python: in another container on its network, which ends when its input does."""
+        options = [*self.launch.options, f"--network=container:{self.name}", "--entrypoint=python3"]
+        run = [self.launch.program, "run", "--rm", "--interactive", *options, self.launch.helper_image()]
+        return HostProcess([*run, *arguments], cwd=self._cwd)
+
+    def _close_tunnels(self) -> None:
+        while self._tunnels:
+            self._tunnels.pop().close()
 
     def end(self) -> None:
         """Stopping the container leaves the job to the kernel, and keeps its files."""
         with self._lock:
+            self._close_tunnels()
             if self._running:
                 if self.spec.installing and self.host:
                     mounted = (self.root, self.temp, mounts.HOME, "/dev/shm")
@@ -228,6 +255,8 @@ class ContainerSession:
             return self.launch.image
         name, program = new_name(), self.launch.program
         if self.spec.keep_as:
+            if self.spec.home and not (self.launch.shares_disk or self.spec.workdir):
+                self._fetch_home(self.spec.home)
             run_tool([program, "commit", self.name, name := f"codebench-install:{self.spec.keep_as}"])
             return name
         self.spec.cleanup.callback(Lease([program, "commit", self.name, name], [program, "rmi", name]).release)
@@ -235,6 +264,7 @@ class ContainerSession:
 
     def close(self) -> None:
         with self._lock, ExitStack() as stack:
+            self._close_tunnels()
             if self._lease:
                 stack.callback(self._lease.release)
             if self.spec.installing:

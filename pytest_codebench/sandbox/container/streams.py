@@ -5,7 +5,8 @@ import io
 import os
 import tarfile
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -33,9 +34,24 @@ def packed(changes: Mapping[str, Entry | None]) -> bytes:
     return stream.getvalue()
 
 
+def pack_paths(copies: Mapping[str, Path], file: IO[bytes]) -> None:
+    """Host paths by their paths in the container. As with mounts, a deeper one lies over the folder that holds it."""
+    with tarfile.open(fileobj=file, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        for inside, path in copies.items():
+            archive.add(path, inside, filter=partial(_if_uncovered, copies.keys() - {inside}))
+
+
+def _if_uncovered(covered: Collection[str], info: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    return None if f"/{info.name}" in covered or info.isdev() else info
+
+
 def unpacked(stream: IO[bytes], store: Path, room: int) -> Tree:
-    """No name in the stream ever becomes a path on this machine: content goes to `store` under its hash."""
+    """No name in the stream ever becomes a path on this machine: content goes to `store` under its hash.
+
+    The oldest file comes first.
+    """
     tree: dict[str, Entry] = {}
+    modified: dict[str, float] = {}
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         for count, info in enumerate(archive):
             if (room := room - info.size) < 0 or count > MAX_ENTRIES or len(info.name) > MAX_PATH:
@@ -43,6 +59,7 @@ def unpacked(stream: IO[bytes], store: Path, room: int) -> Tree:
             path = trees.inside(info.name)
             if path == "." or trees.is_cache(path):
                 continue
+            modified[path] = info.mtime
             if info.isreg() and (content := archive.extractfile(info)):
                 tree[path] = Entry("file", b"", info.mode & 0o777, _stored(content, store), info.size)
             elif info.islnk() and (original := tree.get(trees.inside(info.linkname))):
@@ -50,7 +67,7 @@ def unpacked(stream: IO[bytes], store: Path, room: int) -> Tree:
             elif info.issym() or info.isdir():
                 tree[path] = Entry("link", os.fsencode(info.linkname)) if info.issym() else trees.FOLDER
     folders = trees.folders_of(tree)
-    return {path: entry for path, entry in tree.items() if path not in folders}
+    return {path: tree[path] for path in sorted(tree, key=modified.__getitem__) if path not in folders}
 
 
 def _stored(content: IO[bytes], store: Path) -> str:

@@ -6,6 +6,7 @@ session is a fork of that with new namespaces. Where those may not be nested, bu
 
 import os
 import shutil
+import sys
 from functools import cache
 
 from ..base import Protection
@@ -31,6 +32,8 @@ class Bubblewrap(Confining):
         return super().stops | {"writes", "reads", "metadata", "network", "sockets", "signals", "processes"}
 
     def problem(self) -> str | None:
+        if sys.platform != "linux":
+            return "it needs Linux"
         if not shutil.which("bwrap"):
             return "bwrap is not installed (the package is called bubblewrap)"
         if (problem := self.trial_run()) and self.forks:

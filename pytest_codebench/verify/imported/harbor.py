@@ -43,7 +43,7 @@ class HarborVerifier:
 
     def verify(self, context: VerifyContext) -> Evidence:
         workspace = context.open({path: each for path, each in context.files.items() if not trees.under(path, TESTS)})
-        if workspace.session.host:
+        if not context.task.workdir:
             raise TrialError("setup", "`harbor` replaces /tests and /logs, so it needs an `image` and a `workdir`")
         if self.settings.artifacts:
             workspace = self._apart(context, workspace)
