@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from .errors import FileError, UsageError, suggestion
-from .slips import toml_slip
+from .slips import NO_BREAK, toml_slip
 from .text import decode, digest, without_login
 
 T = TypeVar("T")
@@ -147,6 +147,8 @@ def explain(error: ValidationError, *models: type[BaseModel]) -> tuple[tuple[int
     first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     place = first["loc"]
     name = ".".join(str(part) for part in place if "[" not in str(part))
+    if first["type"] == "extra_forbidden" and "\xa0" in name:
+        return place, f"unknown key '{name}': {NO_BREAK}"
     if first["type"] == "extra_forbidden":
         known = {field.alias or key for model in models for key, field in model.model_fields.items()}
         return place, f"unknown key '{name}'.{suggestion(str(place[-1]), known - {str(place[-1])})}"

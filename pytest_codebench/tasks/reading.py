@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from ..core.errors import FileError
-from ..core.slips import NO_BREAK, json_slip, yaml_slip
+from ..core.slips import json_slip, yaml_slip
 from ..core.text import decode
 
 MAX_BYTES = 256 << 20
@@ -267,8 +267,6 @@ class _Loader(_SAFE_LOADER):  # type: ignore[misc,valid-type]
         for (key, line), (value, _) in zip(items[::2], items[1::2], strict=True):
             if not isinstance(key, str):
                 raise FileError(self.path, line, "a key must be text; put text with brackets or braces in quotes")
-            if key.startswith("\xa0"):
-                raise FileError(self.path, line, f"{NO_BREAK} before '{key.strip()}'")
             if key in mapping:
                 raise FileError(self.path, line, f"the key '{key}' appears twice")
             mapping[key], mapping.lines[key] = value, line
