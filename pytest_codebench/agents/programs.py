@@ -36,6 +36,12 @@ _TEMPLATES.policies["json.dumps_kwargs"] = {"ensure_ascii": False}  # TOML and Y
 _TEMPLATES.tests["matching"] = lambda text, pattern: bool(re.search(pattern, text))
 
 
+class Fallback(Strict, frozen=True):
+    file: str
+    since: tuple[int, ...] = ()
+    """The first version that reads it."""
+
+
 class Program(Strict, frozen=True):
     """Its arguments and `home` files are Jinja templates; `_facts` has their variables."""
 
@@ -52,6 +58,10 @@ class Program(Strict, frozen=True):
     """What it cannot take: `mcp`, `followups`."""
     finds: tuple[str, ...] = ()
     """The instruction files and folders of skills that it reads in a workspace."""
+    fallback: Fallback | None = None
+    """An instruction file that it reads only where it finds no other."""
+    helper: str | None = None
+    """A program that its search and skill tools run, and that it would download if it had the network."""
     skills: str = SKILLS_FOLDER
     """Where in HOME it looks for skills."""
     reads_skills: bool = False
@@ -124,6 +134,7 @@ class ProgramAgent(CommandAgent):
         program, argv = self.program, self.line.argv(context.workspace)
         with context.clock.paused():
             context.transcript.version = self._version(context, argv)
+            self._check_helper(context)
             if program.before:
                 context.workspace.run(program.before)
         wire = self._wire()
@@ -153,15 +164,22 @@ class ProgramAgent(CommandAgent):
     def _settle_in(self, launch: Launch, wire: str) -> dict[str, Any]:
         """Write the arm and the program's settings to its HOME. Returns the variables of its templates."""
         launch.values["api"] = self.program.wires[wire]
-        launch.give(self.program.finds, self.program.skills)
+        launch.give(self._finds(launch.context), self.program.skills)
         facts = self._facts(launch) | {"wire": wire}
         texts = {path: _template(text).render(facts) for path, text in self.program.home.items()}
         if files := {path: file_entry(text) for path, text in texts.items() if text.strip()}:
             launch.put(files)
         return facts
 
+    def _finds(self, context: AgentContext) -> tuple[str, ...]:
+        finds, fallback = self.program.finds, self.program.fallback
+        version = tuple(map(int, re.findall(r"\d+", context.transcript.version or "")))
+        if fallback and version >= fallback.since and not any(name in context.workspace.start for name in finds):
+            return (*finds, fallback.file)
+        return finds
+
     def _facts(self, launch: Launch) -> dict[str, Any]:
-        context, endpoint, finds = launch.context, self.endpoint(), self.program.finds
+        context, endpoint, finds = launch.context, self.endpoint(), self._finds(launch.context)
         skills = context.arm.unseen_skills(finds)
         return {
             **launch.values,
@@ -219,7 +237,19 @@ class ProgramAgent(CommandAgent):
                 raise self._broken("does not start in the sandbox", done)
             found = re.search(r"\d+(\.\d+)+(-[\w.]+)?", done.stdout)
             self._versions[place] = found[0] if found else "unknown"
-        return self._versions[place]
+        wanted, version = self.options.version or "", self._versions[place]
+        if wanted[:1].isdigit() and not f"{version}.".startswith(f"{wanted}."):
+            raise TrialError("runner", f"the option `version` asks for {wanted}, but {argv[0]} here is {version}")
+        return version
+
+    def _check_helper(self, context: AgentContext) -> None:
+        helper = self.program.helper
+        if not helper or self.traits.network or context.workspace.run([helper, "--version"]).code == 0:
+            return
+        lack = f"{self.program.command}'s search and skill tools need `{helper}`, which is not installed in the sandbox"
+        if context.arm.skills:
+            raise TrialError("runner", lack)
+        context.transcript.note(lack)
 
     def _broken(self, how: str, done: Completed) -> TrialError:
         said = shorten(done.stderr.strip() or done.stdout.strip(), 1500) or "(no output)"

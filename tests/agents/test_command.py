@@ -348,3 +348,9 @@ def test_without_the_gateway_a_preset_that_would_retry_for_ever_is_ended(stand_i
 def test_a_preset_that_never_asks_its_model_is_broken_and_has_not_failed(stand_in):
     with pytest.raises(TrialError, match=r"without asking the model \(exit code 2\): unknown option"):
         stand_in("codex", "unknown option", gateway=True, then="exit 2")
+
+
+def test_a_preset_of_another_version_than_was_asked_for_is_an_error(make, loop):
+    agent = make(["sh", "-c", "echo 1.2.3", "-"], "codex", options={"gateway": False, "version": "1.22"})
+    with pytest.raises(TrialError, match=r"asks for 1\.22, but sh here is 1\.2\.3"):
+        agent.run(loop.context())

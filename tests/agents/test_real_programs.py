@@ -194,10 +194,12 @@ def arm_calls(agent, request):
     if agent == "claude-code":  # It shows a tool's schema only on request.
         search = ("ToolSearch", {"query": "select:mcp__atlas__look_up", "max_results": 1})
         return [search, ("Skill", {"skill": "tidying"}), ("mcp__atlas__look_up", {"place": "oslo"})]
+    if agent == "qwen-code":  # Likewise.
+        search = ("tool_search", {"query": "select:mcp__atlas__look_up"})
+        return [search, ("skill", {"skill": "tidying"}), ("mcp__atlas__look_up", {"place": "oslo"})]
     skill_tool = next(tool for tool in request.tools if tool.lower() in ("skill", "activate_skill"))
-    parameter = "skill" if agent == "qwen-code" else "name"
     look_up = next(tool for tool in request.tools if "look_up" in tool)
-    return [(skill_tool, {parameter: "tidying"}), (look_up, {"place": "oslo"})]
+    return [(skill_tool, {"name": "tidying"}), (look_up, {"place": "oslo"})]
 
 
 def test_an_arm_reaches_it_and_its_twin_gets_nothing(run, agent, project):
@@ -230,6 +232,17 @@ def test_an_ablated_instruction_file_reaches_it_once(run, agent, project):
     outcome, requests = run(agent, [final(agent, "All done.")], task, "--ablate=AGENTS.md")
     assert [record["variant"] for record in outcome.lines] == ["without", "with"], outcome.output
     assert [json.dumps(request.body).count("pangolin") for request in requests] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("agent", "own", "ablated"), [("claude-code", "CLAUDE.md", "AGENTS.md"), ("opencode", "AGENTS.md", "CLAUDE.md")]
+)
+def test_it_does_so_too_where_the_tasks_own_file_would_be_read_in_its_place(run, agent, project, own, ablated):
+    project.write(ablated, "Mind the pangolin.")
+    task = {**FIX, "verify": FIX["verify"][1:], "workspace": {"files": {own: "Mind the okapi."}}}
+    _, requests = run(agent, ["All done."], task, f"--ablate={ablated}")
+    counts = [[json.dumps(request.body).count(word) for word in ("pangolin", "okapi")] for request in requests]
+    assert counts == [[0, 1], [1, 1]]
 
 
 def test_a_follow_up_comes_with_the_history(run, agent):

@@ -125,7 +125,8 @@ def test_the_loop_suits_the_vendors_types_with_their_default_models(loop, provid
 
     from pytest_codebench.agents.loop import ToolLoop
 
-    with StrictServer([Say("Writing.", WRITE.calls, thinking="Hm."), "Done."]) as server:
+    thinking = "" if wire == "chat" else "Hm."  # Neither vendor shows its thinking there.
+    with StrictServer([Say("Writing.", WRITE.calls, thinking=thinking), "Done."]) as server:
         agent = ToolLoop(settings(server.url, model=None, options={"provider": provider, "wire": wire}))
         result = agent.run(context := loop.context())
     assert (result.output, context.workspace.read("a.txt"), context.transcript.usage.tokens) == ("Done.", "a", 240)
