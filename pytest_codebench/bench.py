@@ -1,5 +1,6 @@
 """What the trials of a run share, and what one trial is."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -29,6 +30,7 @@ from .sandbox.builtin import choose_sandbox
 from .tasks.model import Dockerfile, Install, Limits, Task
 from .tasks.suite import LoadedTask, Suite
 from .tasks.tree import Changes, Tree
+from .tasks.variables import require as require_variables
 from .verify.base import Verifier, Work
 
 LONGEST_DEADLINE = 1_000_000.0
@@ -53,6 +55,7 @@ class Settings:
     lesson_pool: Sequence[Path] = ()
     suspect: str = "note"
     """What a suspect pass becomes: with "note" it stays a pass, and with "fail" it fails."""
+    pass_env: Sequence[str] = ()
 
     def limits(self, task: Task) -> Limits:
         own, factor = task.limits, self.time_factor
@@ -190,7 +193,9 @@ class TaskSpec:
         hidden = (*bench.hidden, cache_home(), folder, *sorted(outside))
         if (limits := bench.settings.limits(task)) is not task.limits:
             task = task.model_copy(update={"limits": limits})
-        return Site(bench.sandbox_for(task), task, bench.slots, hidden, cancel)
+        passed = {name: os.environ[name] for name in bench.settings.pass_env if name in os.environ}
+        require_variables(task.container.needs if task.container else (), passed)
+        return Site(bench.sandbox_for(task), task, bench.slots, hidden, cancel, passed=passed)
 
 
 @dataclass(frozen=True)
@@ -200,9 +205,9 @@ class TrialSpec(TaskSpec):
     variant: str | None = None
 
     def site(self, cancel: threading.Event) -> Site:
-        traits = self.contestant.traits
+        traits, solving = self.contestant.traits, self.contestant.settings.agent == "reference"
         site = replace(super().site(cancel), agent_installations=traits.installations, agent_package=traits.package)
-        return replace(site, agent_paths=traits.read_paths, agent_network=traits.network)
+        return replace(site, solving=solving, agent_paths=traits.read_paths, agent_network=traits.network)
 
     def planned(self, after: str | None = None) -> Planned:
         task, settings = self.task, self.contestant.settings

@@ -19,6 +19,7 @@ from dataclasses import replace
 from .agents.base import AgentContext, AgentLimits, AgentResult
 from .agents.driving import call, drive
 from .agents.followups import Partner, in_turn, require_conversation, with_partner
+from .agents.provided import provided
 from .bench import TrialSpec
 from .core.clock import Clock
 from .core.errors import Cancelled, Violation
@@ -28,6 +29,7 @@ from .core.usage import total_usage
 from .lessons.offer import offered
 from .lessons.score import with_lesson_score
 from .prepared import PreparedTask, prepare
+from .steps import run_steps
 from .tasks import tree as trees
 from .trial_log import TrialLog, keep, lost, skipped
 from .verify.base import Work
@@ -62,6 +64,10 @@ def _run(spec: TrialSpec, cancel: threading.Event, log: TrialLog) -> Outcome:
         return skipped("no-reference", "An open question has no reference answer.")
     with prepare(spec, log.site(cancel), log.sink) as task:
         log.expected = task.expect(check=not is_reference)  # A broken task shows before any token is spent.
+        if spec.task.steps:
+            graded = run_steps(task, log, act)
+            graded.save(log.sink)
+            return graded.outcome()
         work, prompt, partner = Work(task.carried), spec.task.prompt, in_turn(spec.task.followups)
         if spec.continues_a_tier and task.grade(work).judgement.verdict == "pass":
             keep(task, work, log.sink)
@@ -93,10 +99,17 @@ def act(task: PreparedTask, prompt: str, before: Work, log: TrialLog, partner: P
     try:
         contestant.arm.hide_from_git(workspace)
         limits = AgentLimits(task.task.limits.turns, task.task.limits.seconds, bench.settings.max_tokens)
-        context = AgentContext(prompt, spec.task.mode, workspace, limits, Clock(limits.seconds), transcript, spec.task)
+        context = AgentContext(
+            prompt, spec.task.mode, workspace, limits, Clock(limits.seconds), transcript, task.spec.task
+        )
         context = replace(context, attempt=spec.attempt, round=log.round, budget=bench.budget, arm=contestant.arm)
         context = with_partner(context, partner) if partner else context
-        with offered(context, spec) as context, log.acting():
+        with (
+            offered(context, spec) as context,
+            provided(context, contestant.traits, snapshot.site) as context,
+            log.acting(),
+        ):
+            log.arm = context.arm
             transcript.user(context.prompt)
             if contestant.traits.free:
                 log.results[-1] = call(contestant.agent, context)

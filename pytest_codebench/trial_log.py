@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from .agents.arm import Arm
 from .agents.base import AgentResult
 from .agents.driving import metered, used
 from .agents.transcript import Transcript
@@ -43,6 +44,8 @@ class TrialLog:
         self.transcript = Transcript(sink, spec.contestant.settings.name, spec.contestant.settings.model)
         self.results: list[AgentResult] = []
         self.round = 1
+        self.arm: Arm | None = None
+        """The agent's, with what the task adds to it."""
         self.expected = Facts()
         self._site: Site | None = None
         self.lines_changed: int | None = None
@@ -62,8 +65,11 @@ class TrialLog:
             self._agent_seconds = round((self._agent_seconds or 0) + time.monotonic() - began, 3)
 
     def next_round(self) -> None:
-        self.sink.set_aside(f"round-{self.round}", but=("trajectory.json", "install.log", "setup.log"))
+        self.set_aside(f"round-{self.round}")
         self.round += 1
+
+    def set_aside(self, folder: str) -> None:
+        self.sink.set_aside(folder, but=("trajectory.json", "install.log", "setup.log"))
 
     def record(self, outcome: Outcome) -> Record:
         spec, settings = self.spec, self.spec.bench.settings
@@ -91,7 +97,9 @@ class TrialLog:
             round=self.round,
             limits=limits | {"max_tokens": settings.max_tokens, "rounds": settings.rounds},
             notes=tuple(dict.fromkeys(notes)),
-            used=used(self.transcript, spec.contestant.arm, spec.contestant.traits) if self.results else None,
+            used=used(self.transcript, self.arm or spec.contestant.arm, spec.contestant.traits)
+            if self.results
+            else None,
             **metered(self.transcript, self.results, spec.contestant.traits),
         )
         if diagnosis := diagnose(record, self.transcript.steps):

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from ..tasks.model import Source
 from ..tasks.reading import read_text
 from ..tasks.sources import overlay
 from ..tasks.tree import Changes, Entry, Tree
-from .mcp_config import read_servers
+from .mcp_config import Server, read_servers
 from .skills import MAIN_FILE, Skill, skills_in
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", "QWEN.md")
@@ -42,6 +42,8 @@ class Arm:
     mcp: tuple[Path, ...] = ()
     """Files that describe MCP servers."""
     servers: tuple[str, ...] = ()
+    of_the_task: Mapping[str, Server] = field(default_factory=dict)
+    """Further MCP servers, which the task's container offers."""
 
     @property
     def given(self) -> tuple[str, ...]:

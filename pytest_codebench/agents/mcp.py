@@ -39,7 +39,7 @@ class RunningServer:
 @contextmanager
 def running_servers(context: AgentContext) -> Iterator[list[RunningServer]]:
     """The servers of the trial's arm, started and ended off the clock."""
-    if not context.arm.mcp:
+    if not (context.arm.mcp or context.arm.of_the_task):
         yield []
         return
     from anyio.from_thread import start_blocking_portal
@@ -51,7 +51,7 @@ def running_servers(context: AgentContext) -> Iterator[list[RunningServer]]:
     with ExitStack() as stack:
         with context.clock.paused():
             folder, portal = stack.enter_context(scratch_folder()), stack.enter_context(start_blocking_portal())
-            for name, server in load_servers(*context.arm.mcp).items():
+            for name, server in {**context.arm.of_the_task, **load_servers(*context.arm.mcp)}.items():
                 client, tools = _start(name, server.mapped(filled), folder, portal, stack, context.clock)
                 call = partial(_call, portal, client, name, context)
                 running.append(RunningServer(name, client.instructions, tools, call))

@@ -55,10 +55,15 @@ def read_servers(path: Path) -> dict[str, Server]:
     return {name: server for name, server in servers.items() if not server.disabled}
 
 
+def require_sdk() -> None:
+    if not find_spec("mcp"):
+        raise UsageError("MCP servers need the MCP SDK: pip install 'pytest-codebench[mcp]'")
+
+
 def load_servers(*paths: Path) -> dict[str, Server]:
     """Ready to start on this machine."""
-    if paths and not find_spec("mcp"):
-        raise UsageError("MCP servers need the MCP SDK: pip install 'pytest-codebench[mcp]'")
+    if paths:
+        require_sdk()
     return {name: _located(name, server, path) for path in paths for name, server in read_servers(path).items()}
 
 

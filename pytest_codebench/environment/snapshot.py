@@ -4,7 +4,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -54,6 +54,10 @@ class Site:
     """Gets what the trial's record should mention."""
     shortages: list[str] = field(default_factory=list)
     """Gets what the machine was seen to run out of while the task's commands ran."""
+    passed: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The variables of --pass-env."""
+    solving: bool = False
+    """The agent is the reference."""
 
     @property
     def place(self) -> tuple[object, ...]:
@@ -150,11 +154,11 @@ class Snapshot:
         """A new workspace with these files, in place of the last one."""
         self.finish()
         task, start = self.task, partial(self._open_session, role, keep_as)
-        env = {"PYTHONHASHSEED": HASH_SEED, **task.env}
+        env = {"PYTHONHASHSEED": HASH_SEED, **self._variables(role)}
         workspace = self._current = Workspace(lambda: files, start, self._interrupt, env, self.site.excuse)
         if role == "grading" and (failure := run_commands(workspace, task.build, task.limits.verify_seconds)):
             raise Violation("build-failed", f"the build command {failure}")
-        if role in ("agent", "grading"):
+        if self._starts_services(role):
             try:
                 start_services(workspace, task, self.cleanup)
             except TrialError as error:
@@ -163,6 +167,15 @@ class Snapshot:
                 self.open(self.files, "agent")  # Raises unless the service does get ready without the work.
                 raise Violation("service-failed", str(error)) from None
         return workspace
+
+    def _variables(self, role: Role) -> Mapping[str, str]:
+        return self.task.env
+
+    def _starts_services(self, role: Role) -> bool:
+        return role in ("agent", "grading")
+
+    def _end(self, session: Session) -> None:
+        session.end()
 
     def _open_session(self, role: Role, keep_as: str | None, files: Tree) -> Session:
         site, slot = self.site, self.slot
@@ -245,7 +258,7 @@ class Snapshot:
         if (session := workspace.close()) is None:
             return workspace.files()
         if session.host is None:
-            session.end()
+            self._end(session)
             self._keeps_folder, files = True, session.get()  # The sandbox may have stored them in its folder.
             self.finish()
             return files

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..core.errors import Cancelled, WorkspaceError
 from ..core.machine import machine_fault
 from ..core.process import MAX_OUTPUT, Command, Completed, Process
-from ..sandbox.base import PYTHON_SWITCHES, Session
+from ..sandbox.base import PYTHON_SWITCHES, LiveSession, Session
 from ..tasks import tree as trees
 from ..tasks.tree import Changes, Tree
 
@@ -176,6 +176,12 @@ class Workspace:
         """Report the last words of the agent's own program, which may show that the sandbox was to blame."""
         if self._on_crash:
             self._on_crash(output)
+
+    def beside(self, user: str | None = None, service: str | None = None, root: str | None = None) -> "Workspace":
+        """The task's `container` as another user, or in another compose service or folder. Without one, itself."""
+        if not isinstance(session := self.session, LiveSession):
+            return self
+        return Workspace(dict, lambda files: session.beside(user, service, root), self._interrupt, self._env)
 
     def interrupted(self) -> bool:
         """Whether to end such a program. Raises if the run is stopping, or the workspace has grown too large."""

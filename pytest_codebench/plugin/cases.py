@@ -111,7 +111,7 @@ class Case:
         """A folder for fixtures to add to, apart from the trial's own workspace."""
 
         def open_session(files: trees.Tree) -> Session:
-            loaded = replace(self.spec.loaded, task=task.model_copy(update={"workdir": None}))
+            loaded = replace(self.spec.loaded, task=task.model_copy(update={"workdir": None, "container": None}))
             site = TaskSpec(self.spec.bench, self.spec.suite, loaded).site(threading.Event())
             return self.hold(closing(Snapshot(site))).open(files).session
 

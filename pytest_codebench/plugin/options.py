@@ -122,6 +122,7 @@ class Options:
     max_requests = Option("N", _whole, None, "for the whole run")
     max_total_tokens = Option("N", _whole, None, "for the whole run")
     sandbox = Option("NAME", str, "auto", "auto, bubblewrap, landlock, docker, podman or local")
+    pass_env = Repeated("NAME", "give this variable of yours to the Harbor tasks that ask for it")
     concurrency = Option("N", _count, 1, "trials at once in this process, or in each xdist worker")
     keep_workspaces = Option("", _flag, False, "keep each trial's files in the temp folder")
     estimate = Option("", _flag, False, "print what the run would cost, take and be able to show; send nothing")

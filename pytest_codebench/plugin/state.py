@@ -96,7 +96,9 @@ class State:
         self.suites = Suites(config, self.options.suite, self.options.given["paths"], self.registry, self._most())
         self._check()
         self.contestants = self._contestants()
-        self.redact = Redactor(name for each in self.contestants for name in each.secret_variables)
+        self.redact = Redactor(
+            [*self.options.pass_env, *(name for each in self.contestants for name in each.secret_variables)]
+        )
         self.finished: dict[TrialKey, Record] = {}
         """Trials that are not to be run again: those of a resumed run, and our own if a plugin reruns their item."""
         self.planned_before: set[TrialKey] = set()
@@ -142,6 +144,9 @@ class State:
             raise UsageError("--dist=each would run each trial several times under one name; use --repeat")
         if given.concurrency > 1 and self.distributed and (dist := self.config.getoption("dist")) != "load":
             raise UsageError(f"--concurrency shares the trials out by itself; leave out --dist={dist}")
+        if unset := [name for name in given.pass_env if name not in os.environ and not self.is_remote]:
+            name = unset[0].partition("=")[0]
+            raise UsageError(f"--pass-env takes the name of a variable that is set, without its value. Check {name}")
         for name in AGAINST_BASELINE:
             if getattr(given, name) is not None and not given.baseline:
                 raise UsageError(f"--{name.replace('_', '-')} needs --baseline")

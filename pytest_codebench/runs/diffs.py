@@ -4,15 +4,14 @@ import base64
 import difflib
 import hashlib
 import os
-import posixpath
 import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any
 
 from ..tasks import tree as trees
+from ..tasks.ignoring import ignoring
 from ..tasks.tree import Changes, Entry, Tree
 
 _MAX_DIFF, _MAX_DIFFED_FILE, _MAX_DIFFED_LINES = 4 << 20, 2 << 20, 50_000
@@ -32,7 +31,7 @@ def diff_text(start: Tree, changes: Changes) -> str:
     paths = sorted(
         path for path, entry in changes.items() if not trees.in_git(path) and (_file(entry) or path in start)
     )
-    is_ignored = _ignoring(start)
+    is_ignored = ignoring(start)
     ignored = {path: None for path in paths if path not in start and is_ignored(path)}
     parts: list[str] = []
     size = 0
@@ -76,26 +75,6 @@ def _literal(data: bytes) -> Iterator[str]:
         length = chr(ord("A") + len(chunk) - 1 if len(chunk) <= 26 else ord("a") + len(chunk) - 27)
         yield f"{length}{base64.b85encode(chunk, pad=True).decode()}\n"
     yield "\n"
-
-
-def _ignoring(start: Tree) -> Callable[[str], bool]:
-    @cache
-    def rules(folder: str) -> Any:
-        if not (entry := _file(start.get(posixpath.join(folder, ".gitignore")))):
-            return None
-        from pathspec import GitIgnoreSpec
-
-        try:
-            return GitIgnoreSpec.from_lines(entry.read().decode(errors="replace").splitlines())
-        except ValueError:
-            return None
-
-    def is_ignored(path: str) -> bool:
-        folders = sorted(["", *trees.parents(path)], key=len, reverse=True)
-        said = (spec.check_file(path[len(each) :].lstrip("/")).include for each in folders if (spec := rules(each)))
-        return next((answer for answer in said if answer is not None), False)
-
-    return is_ignored
 
 
 def _file(entry: Entry | None) -> Entry | None:

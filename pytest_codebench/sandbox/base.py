@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from ..core.process import Command, Completed, Process
-from ..tasks.model import Dockerfile, Limits
+from ..tasks.model import Container, Dockerfile, Limits
 from ..tasks.tree import Changes, Tree
 
 MAX_ENTRIES = 200_000
@@ -82,6 +82,12 @@ class SessionSpec:
     installations: tuple[Path, ...] = ()
     """The part of `readable` that is this machine's copy of the agent's program or interpreter."""
     package: Package | None = None
+    container: Container | None = None
+    """The task's. With it, the session is a `LiveSession`."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """For that container's entry point."""
+    passed: tuple[str, ...] = ()
+    """Variables of this process that the task may have. Their values belong in no file or command line."""
 
 
 @dataclass(frozen=True)
@@ -137,6 +143,22 @@ class Session(Protocol):
         """Keep what was installed outside the workspace, for later sessions."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class LiveSession(Session, Protocol):
+    """For a task with `container`."""
+
+    user: str | None
+    """Whose commands and files it makes from now on. None is the image's user."""
+    variables: dict[str, str]
+    """For every command from now on."""
+
+    def boot(self) -> None:
+        """Start it, and any compose services. Raises TrialError."""
+
+    def beside(self, user: str | None = None, service: str | None = None, root: str | None = None) -> Session:
+        """The same place as another user, in another compose service or in another folder. It needs no closing."""
 
 
 class Sandbox(Protocol):

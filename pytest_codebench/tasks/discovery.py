@@ -32,19 +32,49 @@ def is_ours(file: Path) -> bool:
     """Other tools have files called task.yaml too."""
     if not owns_folder(file.name):
         return is_task_name(file.name)
+    sign = rb"""(?m)^[^\w#\n]{0,6}(prompt|verify)["']?\s*:|[{,]\s*["']?prompt["']?\s*:"""
+    return bool(re.search(sign, _beginning(file))) and not is_terminal_benchs(file)
+
+
+def is_terminal_benchs(file: Path) -> bool:
+    """Terminal-Bench 1 has a task.yaml too."""
+    if file.name != "task.yaml" or not file.is_file():
+        return False
+    keys = set(re.findall(rb"(?m)^[\x80-\xff]{0,3}(\w+) *:", _beginning(file)))
+    return keys.isdisjoint((b"prompt", b"verify")) and not keys.isdisjoint((b"instruction", b"descriptions"))
+
+
+def _beginning(file: Path) -> bytes:
     with file.open("rb") as opened:
-        text = opened.read(1 << 20).replace(b"\0", b"")
-    return bool(re.search(rb"""(?m)^[^\w#\n]{0,6}(prompt|verify)["']?\s*:|[{,]\s*["']?prompt["']?\s*:""", text))
+        return opened.read(1 << 20).replace(b"\0", b"")
+
+
+def container_tasks(path: Path) -> list[Path]:
+    """Harbor's and Terminal-Bench's task files at any depth, but not among another task's own files."""
+    if not path.is_dir():
+        return [path] if path.name == "task.toml" or is_terminal_benchs(path) else []
+    found, seen = [], set()
+    for top, folders, names in os.walk(path, followlinks=True):
+        file = Path(top, "task.toml" if "task.toml" in names else "task.yaml")
+        is_task = file.name in names and (file.suffix == ".toml" or is_terminal_benchs(file))
+        is_new = (real := os.path.realpath(top)) not in seen
+        seen.add(real)
+        if is_task and is_new:
+            found.append(file)
+        entered = sorted(name for name in folders if not name.startswith(".") and name not in _NEVER_ENTERED)
+        folders[:] = entered if is_new and file.name not in names else []
+    return found
 
 
 def task_files(folder: Path) -> list[Path]:
     """The task files below a folder, sorted. Files that are part of another task's content do not count."""
-    found = []
+    found: list[Path] = []
     for top, folders, names in os.walk(folder):
         here = [Path(top, name) for name in names if is_task_name(name)]
-        found += here
+        found += (file for file in here if not is_terminal_benchs(file))
         entered = (name for name in folders if not name.startswith(".") and name not in _NEVER_ENTERED)
-        folders[:] = [] if any(owns_folder(file.name) for file in here) else entered
+        is_harbors = "task.toml" in names and "instruction.md" in names
+        folders[:] = [] if is_harbors or any(owns_folder(file.name) for file in here) else entered
     nested = {file.parent for file in found}
     outer = [file for file in found if any(file.parent in other.parents for other in nested)]
     content = {path for file in outer for path in content_paths(file)}

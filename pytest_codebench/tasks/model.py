@@ -104,7 +104,55 @@ class Limits(Strict, frozen=True):
 
 
 class Dockerfile(Strict, frozen=True):
-    dockerfile: Existing = Field(description="Its folder is the build context.")
+    dockerfile: Existing = Field(description="Its folder is the build context, unless `context` is.")
+    context: Existing | None = None
+    args: dict[str, Text] = {}
+    target: str | None = None
+    platform: str | None = None
+
+    @property
+    def folder(self) -> Path:
+        return self.context or self.dockerfile.parent
+
+
+class Phase(Strict, frozen=True):
+    """How the commands of the agent, or of grading, run in a `container`."""
+
+    user: str | None = Field(None, description="Default: the image's.")
+    env: dict[str, Text] = {}
+    hosts: Many[str] = Field((), description="Without `network`, what a proxy lets them reach. `*` is every host.")
+
+
+class Compose(Strict, frozen=True):
+    file: Existing
+    service: str = Field("main", description="The one in which the agent works, with the task's `image`.")
+    variables: dict[str, Text] = {}
+
+
+class McpServer(Strict, frozen=True):
+    command: Many[Text] = Field((), description="A program in the container, and its arguments.")
+    url: str | None = Field(None, description="As the container sees it.")
+    sse: bool = False
+    headers: dict[str, Text] = {}
+
+
+class Container(Strict, frozen=True):
+    """Start the image by its entry point, and end no process before grading. `solution` is then laid over `/`."""
+
+    agent: Phase = Phase()
+    grading: Phase = Phase()
+    solve_env: dict[str, Text] = {}
+    needs: Many[str] = Field((), description="Variables that the user must pass on with --pass-env.")
+    folders: Many[str] = Field((), description="Made at the start, for every user to write to.")
+    compose: Compose | None = None
+    skills: str | None = Field(None, description="A folder of the container.")
+    mcp: dict[str, McpServer] = {}
+
+
+class Step(Strict, frozen=True):
+    name: Text
+    task: "Task"
+    counts: bool = Field(True, description="Whether the whole task needs it to pass.")
 
 
 class Install(Strict, frozen=True):
@@ -181,6 +229,8 @@ class Task(Strict, frozen=True):
     build: Many[str] = Field((), description="Shell commands run in the graded copy, before the verifiers.")
     services: dict[Name, Service] = {}
     followups: Many[Message] = Field((), description="Further messages in the conversation. Its end result is graded.")
+    container: Container | None = None
+    steps: Many[Step] = Field((), description="Tasks that take turns in this one's `container`, in place of it.")
 
     @field_validator("prompt", mode="before")
     @classmethod
@@ -223,12 +273,18 @@ class Task(Strict, frozen=True):
             raise ValueError(
                 "'install.again' needs a fresh copy to grade, and 'workdir' grades in the agent's container"
             )
+        if self.container and (not self.workdir or self.install):
+            raise ValueError("'container' needs a 'workdir', and its image takes the place of 'install'")
+        if not all(self.container and step.task.container for step in self.steps):
+            raise ValueError("a task with 'steps' needs 'container', and so does each step's")
         if any("\0" in value for value in self.env.values()):
             raise ValueError("a value of 'env' cannot hold a NUL character")
         return self
 
     @property
     def has_reference(self) -> bool:
+        if self.steps:
+            return any(step.task.has_reference for step in self.steps)
         return bool(self.solution or self.solve or self.answer is not None or self.leave_alone)
 
     def local_paths(self) -> Iterator[Path]:
@@ -238,6 +294,8 @@ class Task(Strict, frozen=True):
                 yield path
             elif source.git and Path(source.git).is_absolute():
                 yield Path(source.git)
+        for step in self.steps:
+            yield from step.task.local_paths()
 
 
 class SuiteFile(Strict, frozen=True):

@@ -27,8 +27,8 @@ def _as_people_write(schema: Any) -> Any:
 
 
 def schema_text() -> str:
-    task = _as_people_write(Task.model_json_schema())
-    parts = task.pop("$defs")
+    parts = _as_people_write(Task.model_json_schema())["$defs"]
+    task = parts.pop("Task")
     parts["Source"] = {"anyOf": [{"type": "string"}, parts["Source"]]}
     parts["Install"] = {"anyOf": [parts["Install"], parts["Install"]["properties"]["run"]]}
     piece = {"anyOf": [{"type": "string"}, {"type": "object", "required": ["file"], "maxProperties": 1}]}

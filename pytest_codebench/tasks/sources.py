@@ -165,5 +165,10 @@ def task_hash(task: Task, file: Path | None = None) -> str:
     if task.lesson and task.lesson.pool:
         said["lesson"]["pool"] = [content(path) for path in task.lesson.pool]
     if isinstance(task.image, Dockerfile):
-        said["image"] = content(task.image.dockerfile.parent)
+        rest = {**said["image"], "dockerfile": content(task.image.dockerfile), "context": content(task.image.folder)}
+        said["image"] = rest["context"] if len(said["image"]) == 1 else rest
+    if task.container and task.container.compose:
+        said["container"]["compose"]["file"] = content(task.container.compose.file.parent)
+    for step, described in zip(task.steps, said.get("steps", ()), strict=True):
+        described["task"] = task_hash(step.task, file)
     return digest(said)

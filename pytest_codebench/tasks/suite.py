@@ -16,7 +16,15 @@ from ..core.config import explain
 from ..core.errors import FileError, UsageError, suggestion, unknown
 from ..core.registry import Registry
 from ..core.storage import write_atomically
-from .discovery import is_task_name, owns_folder, suite_file, task_files
+from .discovery import (
+    container_tasks,
+    content_paths,
+    is_task_name,
+    is_terminal_benchs,
+    owns_folder,
+    suite_file,
+    task_files,
+)
 from .model import Install, Limits, Service, Source, SuiteFile, Task
 from .reading import Row, data_kind, each_row, read_rows, read_text
 from .shipped import shipped_suites
@@ -95,7 +103,13 @@ def locate(name: str, start: Path) -> Path:
 
 def load_suite(path: Path, registry: Registry, most: int | None = None) -> Suite:
     """The tasks at a path, or the first `most`, in our own format or in one that an importer knows."""
-    files = task_files(path) if path.is_dir() else [path] if is_task_name(path.name) else []
+    files = (
+        task_files(path)
+        if path.is_dir()
+        else [path]
+        if is_task_name(path.name) and not is_terminal_benchs(path)
+        else []
+    )
     if not files:
         if imported := _imported(path, registry):
             return Suite(_bare_name(path), path if path.is_dir() else path.parent, in_order(imported)[:most])
@@ -107,7 +121,23 @@ def load_suite(path: Path, registry: Registry, most: int | None = None) -> Suite
             raise FileError(path, None, "not a task file: expected YAML, JSON, JSONL or parquet")
         files = [path]
     suite = enclosing_suite(path) or _bare_suite(path)
-    return replace(suite, tasks=first_tasks(lambda: (each for file in files for each in load_file(file, suite)), most))
+    others = _among_ours(path, files, registry) if path.is_dir() else []
+
+    def every_task() -> Iterator[LoadedTask]:
+        return itertools.chain((each for file in files for each in load_file(file, suite)), others)
+
+    return replace(suite, tasks=first_tasks(every_task, most))
+
+
+def _among_ours(folder: Path, files: Sequence[Path], registry: Registry) -> list[LoadedTask]:
+    """Harbor's tasks in a folder that has ours too, unless they are the content of one."""
+    found = [
+        file for file in container_tasks(folder) if file.suffix == ".yaml" or (file.parent / "environment").is_dir()
+    ]
+    if not found:
+        return []
+    content = {path for file in (*files, *filter(None, [suite_file(folder)])) for path in content_paths(file)}
+    return [task for file in found if content.isdisjoint(file.parents) for task in _imported(file, registry) or ()]
 
 
 def _imported(path: Path, registry: Registry) -> tuple[LoadedTask, ...] | None:

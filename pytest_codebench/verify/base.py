@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from ..core.record import Finding, Stop
 from ..environment.workspace import Workspace
 from ..tasks import tree as trees
-from ..tasks.model import Dockerfile, Task
+from ..tasks.model import Task
 from ..tasks.tree import Changes, Tree
 
 Outcome = Literal["passed", "failed", "skipped", "missing"]
@@ -110,8 +110,8 @@ class VerifyContext:
     The task's `build` has run in it and its `services` are ready, unless the files are `original` itself."""
     judge: Callable[[str], str] | None = None
     """Puts a question to the model given with --judge."""
-    open_image: Callable[[str | Dockerfile], Workspace] | None = None
-    """Starts another container, in its image's own working folder. The workspace from `open` stays as it is."""
+    open_image: Callable[..., Workspace] | None = None
+    """Starts another container from an image, with any task keys that differ. The workspace from `open` stays."""
     checks: Changes = field(default_factory=dict)
     """The files that the agent never saw."""
     reference: Changes | None = None

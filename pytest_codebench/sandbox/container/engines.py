@@ -20,6 +20,7 @@ from ...tasks import tree as trees
 from ...tasks.model import Dockerfile
 from ..base import Package, Protection, Session, SessionSpec
 from . import packages
+from .live import LiveSession
 from .mounts import WORKSPACE
 from .session import ContainerSession, Launch, MountedSession
 
@@ -98,7 +99,14 @@ class Docker:
         if not spec.workdir:
             return _session(self._launch(image, WORKSPACE, spec), spec)
         root = spec.workdir if spec.workdir != "." else image.workdir
-        return ContainerSession(self._launch(image, f"/{root.strip('/')}", spec), spec)
+        launch = self._launch(image, f"/{root.strip('/')}", spec)
+        if spec.container:
+            return LiveSession(launch, spec, partial(self._beside, spec))
+        return ContainerSession(launch, spec)
+
+    def _beside(self, spec: SessionSpec, image: str | Dockerfile) -> str:
+        """The image of a compose service. CODEBENCH_IMAGE stands only for the agent's."""
+        return (self._built(image, spec) if isinstance(image, Dockerfile) else self._pulled(image, spec)).id
 
     def identify(self, spec: SessionSpec) -> str:
         return self._image(spec).id
@@ -134,14 +142,18 @@ class Docker:
         return self._once(tag, partial(self._install, base, spec, tag))._replace(workdir=base.workdir)
 
     def _named(self, name: str | None, spec: SessionSpec) -> _Image:
-        name = os.environ.get("CODEBENCH_IMAGE") or name or DEFAULT_IMAGE
+        return self._pulled(os.environ.get("CODEBENCH_IMAGE") or name or DEFAULT_IMAGE, spec)
+
+    def _pulled(self, name: str, spec: SessionSpec) -> _Image:
         return self._once(name, partial(run_tool, [self.name, "pull", "--", name], seconds=spec.limits.setup_seconds))
 
     def _built(self, image: Dockerfile, spec: SessionSpec) -> _Image:
         file = image.dockerfile
-        content = {path: (entry.digest(), entry.mode & 0o100) for path, entry in trees.scan(file.parent).items()}
-        tag = f"codebench-task:{digest([file.name, content])}"
-        argv = [self.name, "build", "--force-rm", f"--tag={tag}", f"--file={file}", str(file.parent)]
+        content = {path: (entry.digest(), entry.mode & 0o100) for path, entry in trees.scan(image.folder).items()}
+        options = [f"--build-arg={name}={value}" for name, value in image.args.items()]
+        options += [f"--{name}={value}" for name in ("target", "platform") if (value := getattr(image, name))]
+        tag = f"codebench-task:{digest([file.name, file.read_bytes().hex(), content, options])}"
+        argv = [self.name, "build", "--force-rm", f"--tag={tag}", f"--file={file}", *options, str(image.folder)]
         return self._once(tag, partial(run_tool, argv, seconds=spec.limits.setup_seconds))
 
     def _install(self, base: _Image, spec: SessionSpec, tag: str) -> None:

@@ -28,7 +28,7 @@ from .tunnel import Tunnel
 MAX_IMAGE_FOLDER = 8 << 30
 
 # As the first process the shell cannot be killed from inside, and while it waits it reaps orphans.
-_IDLE = "while :; do sleep 86400; done"
+IDLE = "while :; do sleep 86400; done"
 # Variables come in one variable, since anyone on this machine can read a command line.
 _START = """echo $$ >"$0"; eval "$CODEBENCH_SETTINGS" || exit 126; unset CODEBENCH_SETTINGS
 command -v -- "$1" >/dev/null || { echo "$1: No such program in the image" >&2; set -- /bin/sh -c "exit 127"; }
@@ -83,14 +83,20 @@ class ContainerSession:
             if self._lease is None:
                 volumes, self._env, self._unsent = mounts.provide(self.spec, shares_disk=self.launch.shares_disk)
                 volumes += [f"--volume={volume}" for volume in self.launch.volumes]
-                options = [*volumes, *self._limits(), *self._privileges()]
-                run = [program, "run", "--detach", f"--name={self.name}", *self.launch.options, *options]
-                remove = [program, "rm", "--force", "--volumes", self.name]
-                self._lease = Lease([*run, "--entrypoint=/bin/sh", self.launch.image, "-c", _IDLE], remove, self._cwd)
+                self._lease = self._create(volumes)
             elif not self._running:
                 with suppress(TrialError):  # An agent can break its container. Its commands then fail, and so does it.
                     run_tool([program, "start", self.name], cwd=self._cwd)
             self._running = True
+
+    def _create(self, volumes: Sequence[str]) -> Lease:
+        return self._run([*volumes, "--entrypoint=/bin/sh"], ["-c", IDLE])
+
+    def _run(self, options: Sequence[str], command: Sequence[str]) -> Lease:
+        program = self.launch.program
+        options = [*self.launch.options, *options, *self._limits(), *self._privileges()]
+        run = [program, "run", "--detach", f"--name={self.name}", *options, self.launch.image, *command]
+        return Lease(run, [program, "rm", "--force", "--volumes", self.name], self._cwd)
 
     def _send_files(self) -> None:
         """What would be mounted, if the engine could see our disk."""
@@ -137,7 +143,7 @@ class ContainerSession:
         mark = f"/dev/shm/.{new_name()}"
         client = [self.launch.program, "exec", *options, "--env=CODEBENCH_SETTINGS", self.name, "/bin/sh", "-c"]
         variables = {**os.environ, "CODEBENCH_SETTINGS": self._settings({**self._env, **env})}
-        enders = (lambda: self._kill(mark), self.end)
+        enders = (lambda: self._kill(mark, options), self.end)
         return _Exec([*client, _START + script, mark, *argv], variables, self._cwd, *enders)
 
     def _settings(self, env: Mapping[str, str]) -> str:
@@ -148,10 +154,11 @@ class ContainerSession:
         lines += [f"export {name}={shlex.quote(text)}" for name, text in env.items() if name.isidentifier()]
         return "\n".join([*lines, f"{{ [ -d {root} ] || mkdir -p {root}; }} && cd {root}"])
 
-    def _kill(self, mark: str) -> None:
+    def _kill(self, mark: str, options: Sequence[str]) -> None:
         """Ending the client would leave the command running. Each command leads its own process group."""
         script = 'read -r group <"$0" && kill -9 "-$group"'
-        client = HostProcess([self.launch.program, "exec", self.name, "/bin/sh", "-c", script, mark])
+        user = [option for option in options if option.startswith("--user=")]
+        client = HostProcess([self.launch.program, "exec", *user, self.name, "/bin/sh", "-c", script, mark])
         communicate(client, Command((), seconds=10))
 
     def put(self, changes: Changes) -> None:

@@ -4,35 +4,43 @@ import json
 import math
 from typing import Any
 
-from ...core.config import Strict
+from ...core.config import Many, Strict
 from ...core.errors import TrialError
 from ...core.text import shorten
 from ...environment.workspace import Workspace
 from ...tasks import tree as trees
-from ...tasks.formats.harbor import TESTS
-from ...tasks.model import Dockerfile
+from ...tasks.formats.harbor.config import Collect
+from ...tasks.formats.harbor.parts import TESTS
 from ..base import Evidence, Result, VerifyContext
+from ..foreign import MAX_REPORT, new_name
+from . import terminal_bench
+from .harbor_apart import Artifact, as_root, collected, hand_over, open_apart
 
-_MOVED = ".codebench-artifacts"
-_INSTALL = f"rm -rf /tests && mv {TESTS} /tests"
-_READ = "cd /logs/verifier && if [ -e reward.json ]; then cat reward.json; else cat reward.txt; fi"
-_RESET = "rm -rf /logs/verifier && mkdir -p /logs/verifier && chmod +x /tests/test.sh"
-# An artifact may be the workspace itself, so both ways lead through the temp folder.
-_PACK = f"""out=$(mktemp -d) n=0
-for path; do n=$((n + 1)); [ ! -e "$path" ] || cp -RpH "$path" "$out/$n"; done
-rm -rf {_MOVED} && mv "$out" {_MOVED}"""
-_UNPACK = f"""set -e; in=$(mktemp -d)/in n=0; [ ! -e {_MOVED} ] || mv {_MOVED} "$in"
-for path; do n=$((n + 1))
-  if [ -d "$in/$n" ]; then mkdir -p "$path"; rm -rf "$path"/* "$path"/.[!.]*; cp -RpP "$in/$n/." "$path"
-  elif [ -e "$in/$n" ]; then mkdir -p "$(dirname "$path")"; cp -p "$in/$n" "$path"; fi
-done"""
+_INSTALL = f"""rm -rf /tests 2>/dev/null
+if [ -e /tests ]; then cp -RpP {TESTS}/. /tests && rm -rf {TESTS}; else mv {TESTS} /tests; fi"""
+_RESET = "rm -rf /logs/verifier 2>/dev/null; mkdir -p /logs/verifier && chmod 777 /logs/verifier"
+# The reward is read at once, and only from a file that the tests may have written: the agent's processes still run.
+_TEST = """/tests/test.sh; printf '\\n%s' {word}; cd /logs/verifier || exit
+grep -rqs 'reward\\.txt' /tests && ! grep -rqsiE 'reward[._]json|reward-?kit' /tests &&
+  [ -e reward.txt ] && rm -f reward.json
+if [ -e reward.json ]; then head -c 20000 reward.json; else head -c 20000 reward.txt; fi 2>/dev/null"""
+_DECOY = f"""{_RESET}; cd /logs/verifier; echo 0 > reward.txt; chmod 666 reward.txt; sleep 1
+[ "$(cat reward.txt)" = 0 ] && [ ! -e reward.json ] || echo forged"""
+_FORGED = "A process that the agent left running writes to /logs/verifier."
 
 
 class _Settings(Strict, frozen=True):
     env: dict[str, str] = {}
-    artifacts: tuple[str, ...] = ()
-    """With these, the tests run in a container of their own, which gets these paths and nothing else of the agent's."""
+    parser: str | None = None
+    """Terminal-Bench 1's: run-tests.sh is run, and its output is read."""
+    min_reward: dict[str, float] = {}
+    """Below this, no further step is tried."""
+    collect: Many[Collect] = ()
+    artifacts: tuple[str | Artifact, ...] = ()
+    """With these, the tests run in a container of their own. The next three describe it."""
     image: str | None = None
+    compose: dict[str, str] | None = None
+    apart: dict[str, Any] = {}
 
 
 class HarborVerifier:
@@ -45,69 +53,96 @@ class HarborVerifier:
         workspace = context.open({path: each for path, each in context.files.items() if not trees.under(path, TESTS)})
         if not context.task.workdir:
             raise TrialError("setup", "`harbor` replaces /tests and /logs, so it needs an `image` and a `workdir`")
+        for hook in self.settings.collect:
+            workspace.beside(hook.user, hook.service).run(hook.command, seconds=hook.timeout_sec)
         if self.settings.artifacts:
-            workspace = self._apart(context, workspace)
-        else:
-            _install_tests(context, workspace)
-        _prepare(workspace, _RESET)
-        done = workspace.run("/tests/test.sh", seconds=context.seconds, env=self.settings.env)
-        if done.timed_out:
-            result = Result(
-                outcome="failed", message=f"the tests did not finish in {context.seconds:g} s", kind="check"
-            )
-            return Evidence(results={self.id: result}, timed_out=True, log=done.output)
-        rewards = _rewards(workspace, done.output)
-        short = {
-            name: value
-            for name, value in rewards.items()
-            if value < 1 and (name == "reward" or "reward" not in rewards)
-        }
-        why = ", ".join(f"{name} is {value:g}" for name, value in short.items())
-        return Evidence(
-            results={self.id: Result(outcome="failed" if short else "passed", message=why, kind="check")},
-            log=done.output,
-            descriptive={name: value for name, value in rewards.items() if 0 <= value <= 1},
-        )
+            return self._tested(context, self._apart(context, workspace))
+        _install_tests(context, workspace)
+        evidence = self._parsed(context, workspace) if self.settings.parser else self._tested(context, workspace)
+        doubted = context.task.container and not self.settings.parser and evidence.results[self.id].outcome == "passed"
+        # Another step or round may follow, whose agent must not see the tests.
+        ending = f"{_DECOY if doubted else ''}\nrm -rf /tests 2>/dev/null; {_RESET}"
+        if "forged" in workspace.beside("0").run(["sh", "-c", ending]).stdout:
+            return evidence.model_copy(update={"tampering": _FORGED})
+        return evidence
 
     def _apart(self, context: VerifyContext, agents: Workspace) -> Workspace:
-        assert context.open_image and context.task.image
-        paths = self.settings.artifacts
-        _prepare(agents, _PACK, *paths)
-        packed = agents.files(_MOVED)
-        bundled = self.settings.image or _dockerfile(context)
-        workspace = context.open_image(bundled or context.task.image)
-        # A link that leads out could show the tests their own expected output.
-        workspace.session.put({path: each for path, each in packed.items() if _stays_inside(packed, path)})
-        _prepare(workspace, _UNPACK, *paths)
-        if not bundled:
+        settings = self.settings
+        artifacts = [Artifact(source=each) if isinstance(each, str) else each for each in settings.artifacts]
+        packed = collected(agents, artifacts)
+        workspace, has_tests = open_apart(context, settings.image, settings.compose, settings.apart)
+        hand_over(workspace, packed, artifacts)
+        if not has_tests:
             _install_tests(context, workspace)
         return workspace
 
+    def _ended(self, why: str | None, **fields: Any) -> Evidence:
+        result = Result(outcome="failed" if why else "passed", message=why or "", kind="check")
+        return Evidence(results={self.id: result}, **fields)
 
-def _dockerfile(context: VerifyContext) -> Dockerfile | None:
-    files = (source.path / "Dockerfile" for source in context.task.checks if source.path)
-    return next((Dockerfile(dockerfile=file) for file in files if file.is_file()), None)
+    def _late(self, context: VerifyContext, log: str) -> Evidence:
+        return self._ended(f"the tests did not finish in {context.seconds:g} s", timed_out=True, log=log)
 
+    def _parsed(self, context: VerifyContext, workspace: Workspace) -> Evidence:
+        """Terminal-Bench types the command into a shell that has read .bashrc."""
+        argv = ["bash", "-ic", "exec bash /tests/run-tests.sh 2>&1"]
+        done = workspace.run(argv, seconds=context.seconds, max_output=MAX_REPORT)
+        if done.code == 127 and not done.stdout:
+            raise TrialError("runner", f"the image cannot run run-tests.sh: {shorten(done.stderr, 600)}")
+        log = shorten(done.stdout, 200_000)
+        if done.timed_out:
+            return self._late(context, log)
+        return self._ended(terminal_bench.failure(str(self.settings.parser), done.stdout), log=log)
 
-def _stays_inside(tree: trees.Tree, path: str) -> bool:
-    return tree[path].kind != "link" or trees.under(trees.resolve(tree, path) or "", "/".join(path.split("/")[:2]))
+    def _tested(self, context: VerifyContext, workspace: Workspace) -> Evidence:
+        rewards, log = self._run(context, workspace)
+        if rewards is None:
+            return self._late(context, log)
+        if not rewards:
+            why = f"test.sh wrote no reward to /logs/verifier:\n{shorten(log, 1000)}"
+            if self._never_writes_one(context):
+                raise TrialError("runner", why)
+            return self._ended(why, failure=why, log=log)
+        deciding = {name: value for name, value in rewards.items() if name == "reward" or "reward" not in rewards}
+        why = ", ".join(f"{name} is {value:g}" for name, value in deciding.items() if value < 1)
+        low = [name for name, least in self.settings.min_reward.items() if rewards.get(name, -math.inf) < least]
+        shown = {name: value for name, value in rewards.items() if 0 <= value <= 1}
+        return self._ended(why, log=log, descriptive=shown, failure=f"{low[0]} is below min_reward" if low else None)
+
+    def _run(self, context: VerifyContext, workspace: Workspace) -> tuple[dict[str, float] | None, str]:
+        """The rewards, or None if the time ran out; and the output."""
+        as_root(workspace, f"{_RESET} && chmod +x /tests/test.sh")
+        word = new_name()
+        done = workspace.run(_TEST.format(word=word), seconds=context.seconds, env=self.settings.env)
+        if done.timed_out:
+            return None, done.output
+        printed, _, reward = done.stdout.partition(f"\n{word}")
+        return _rewards(reward.strip()), printed + done.stderr
+
+    def _never_writes_one(self, context: VerifyContext) -> bool:
+        """A script that ends well without a reward, in a container that no agent has touched, is broken."""
+        assert context.open_image and context.task.image
+        settings = self.settings
+        if settings.artifacts:
+            fresh, has_tests = open_apart(context, settings.image, settings.compose, settings.apart)
+        else:
+            fresh, has_tests = context.open_image(context.task.image, workdir=context.task.workdir, services={}), False
+        if not has_tests:
+            _install_tests(context, fresh)
+        as_root(fresh, f"{_RESET} && chmod +x /tests/test.sh")
+        probe = "/tests/test.sh; code=$?; ! ls /logs/verifier/reward.* && case $code in 0|126|127) ;; *) false;; esac"
+        return fresh.run(probe, seconds=context.seconds, env=self.settings.env).code == 0
 
 
 def _install_tests(context: VerifyContext, workspace: Workspace) -> None:
     tests = {path: each for path, each in context.original.items() if trees.under(path, TESTS)}
-    workspace.session.put({TESTS: None, **tests})
-    _prepare(workspace, _INSTALL)
+    workspace.beside("0").session.put({TESTS: None, **tests})
+    as_root(workspace, _INSTALL)
 
 
-def _prepare(workspace: Workspace, script: str, *arguments: str) -> None:
-    if (done := workspace.run(["sh", "-c", script, "sh", *arguments], seconds=600)).code != 0:
-        raise TrialError("runner", f"cannot make the container ready for the tests: {shorten(done.output, 600)}")
-
-
-def _rewards(workspace: Workspace, output: str) -> dict[str, float]:
-    workspace.session.end()
-    if not (text := workspace.run(["sh", "-c", _READ]).stdout.strip()):
-        raise TrialError("runner", f"test.sh wrote no reward to /logs/verifier:\n{shorten(output, 1000)}")
+def _rewards(text: str) -> dict[str, float]:
+    if not text:
+        return {}
     try:
         found = json.loads(text) if text.startswith("{") else {"reward": text}
         rewards = {name: float(value) for name, value in found.items()}

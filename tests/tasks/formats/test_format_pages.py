@@ -4,10 +4,10 @@ import json
 
 import pytest
 from containers import engine
+from harbor_tasks import task
 from imported import DOUBLE, HONEST, INSTANCE, LESSON, MITII, jsonl, write
 from manual import run_examples
 from test_exercism import exercise
-from test_harbor import task
 from test_lesson_pairs import SECOND
 from test_swebench import BROKEN, FIXED, NEW_TESTS, OLD_TESTS, Repository
 

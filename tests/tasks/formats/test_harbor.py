@@ -2,27 +2,12 @@
 
 import pytest
 from containers import engine
+from harbor_tasks import CHECK, REWARD, task
 from imported import loaded, tasks, write_all
 
 from pytest_codebench.core.errors import FileError
 
-REWARD = "> /logs/verifier/reward.txt"
-CHECK = (
-    f'#!/bin/sh\nif [ "$(cat /app/out.txt /etc/note)" = "$(cat /tests/want)" ]; then echo 1; else echo 0; fi {REWARD}\n'
-)
-SOLVE = "echo a > out.txt; echo b > /etc/note"
-
-
-def task(folder, toml="", image="example", **files):
-    usual = {
-        "task.toml": toml,
-        "instruction.md": SOLVE,
-        "environment/Dockerfile": f"FROM {image}\nWORKDIR /app\n",
-        "tests/test.sh": CHECK,
-        "tests/want": "a\nb\n",
-        "solution/solve.sh": f"#!/bin/sh\n{SOLVE}\n",
-    }
-    return write_all(folder, usual | files)
+COMPOSE = "environment/docker-compose.yaml"
 
 
 def test_an_older_file_gives_its_limits_and_loses_its_canary(tmp_path):
@@ -46,10 +31,18 @@ def test_an_older_file_gives_its_limits_and_loses_its_canary(tmp_path):
     ("toml", "files", "cause"),
     [
         ("environment.gpus = 1", {}, "sets environment.gpus"),
-        ("environment.network_mode = 'allowlist'", {}, "limits the network"),
-        ("agent.network_mode = 'no-network'", {}, "limits the network"),
-        ("verifier.env.KEY = '${JUDGE_KEY}'", {}, "variable JUDGE_KEY"),
-        ("", {"environment/docker-compose.yaml": ""}, "single container"),
+        ("environment.os = 'windows'", {}, "a windows container"),
+        ("steps = [{name = 'a'}]", {}, "no steps/a/instruction.md"),
+        ("a = ", {}, "not valid TOML"),
+        ("", {COMPOSE: ""}, "expected `services`"),
+        ("", {COMPOSE: "services: {main: {privileged: true}}"}, "'main' sets `privileged`"),
+        ("", {COMPOSE: "services: {main: {network_mode: '${MODE:-host}'}}"}, "`network_mode: host`"),
+        ("", {COMPOSE: "services: {main: {volumes: ['../tests:/x']}}"}, "../tests on this machine"),
+        ("", {COMPOSE: "services: {main: {volumes: [{type: bind, source: /srv, target: /x}]}}"}, "/srv on this"),
+        ("", {COMPOSE: "services: {main: {env_file: ~/vars}}"}, "~/vars on this machine"),
+        ("", {COMPOSE: "services: {main: }\nvolumes: {v: {driver_opts: {o: bind}}}"}, "`driver_opts`"),
+        ("", {COMPOSE: "services: {db: {build: ../../plain/environment}}"}, "outside the task's folder"),
+        ("", {COMPOSE: "services: {a: {depends_on: [b]}, b: {links: [a]}}"}, "in a circle"),
         ("", {"instruction.md": "\n"}, "instruction.md is empty"),
     ],
 )
@@ -58,6 +51,16 @@ def test_a_task_that_cannot_run_says_why_and_leaves_the_others(tmp_path, toml, f
     task(tmp_path / "plain", "task.name = 'demo/plain'\nenvironment.gpus = 0")
     found = loaded(tmp_path)
     assert cause in found["odd"].problem and found["demo/plain"].problem is None
+
+
+def test_tasks_are_found_at_any_depth_and_beside_other_kinds(tmp_path):
+    for place in ("a", "x/y/z/deep", "x/a", "a/environment/inner"):
+        task(tmp_path / place)
+    write_all(tmp_path / "older", {"task.yaml": "instruction: Do it.\nrun_tests_in_same_shell: true"})
+    assert set(loaded(tmp_path)) == {"a", "x/a", "deep", "older"}
+    assert "run_tests_in_same_shell" in loaded(tmp_path / "older/task.yaml")["older"].problem
+    write_all(tmp_path, {"own.task.yaml": "prompt: Do it.\nverify: file_exists:a\nworkspace: x/a"})
+    assert set(loaded(tmp_path)) == {"a", "own", "deep", "older"}
 
 
 @pytest.mark.parametrize(
@@ -90,7 +93,7 @@ def test_only_a_reward_written_by_the_tests_counts(project):
     plant = f"mkdir -p /logs/verifier /tests; echo 1 {REWARD}; echo '{{\"reward\": 1}}' > /logs/verifier/reward.json; "
     plant += f"touch /tests/extra; (while :; do echo 1 {REWARD}; sleep 0.01; done) >/dev/null 2>&1 &"
     scripts = {
-        "planted": f"ls /tests/extra || echo 0 {REWARD}; sleep 0.1",
+        "planted": f"ls /tests/extra || echo 0 {REWARD}; sleep 0.5",
         "silent": "exit 0",
         "partial": f'echo 1 {REWARD}; echo \'{{"style": 0.5, "works": 1}}\' > /logs/verifier/reward.json',
     }
@@ -104,5 +107,5 @@ def test_only_a_reward_written_by_the_tests_counts(project):
             )
         done = project.pytest("--suite=.", "--agent=reference", "--sandbox=podman")
     failed = ("fail", "tests-failed")
-    assert done.verdicts == {"planted": failed, "silent": ("error", "runner"), "partial": failed}
+    assert done.verdicts == {"planted": ("fail", "tampering"), "silent": ("error", "runner"), "partial": failed}
     assert done.records["partial"]["descriptive"] == {"style": 0.5, "works": 1}
