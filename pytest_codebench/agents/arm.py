@@ -87,6 +87,13 @@ class Ablation:
 
     path: str
     source: Path
+    withheld: tuple[str, ...] = ()
+    """Paths in that folder that the agent does not get."""
+
+    @classmethod
+    def of_skill(cls, folder: Path) -> "Ablation":
+        """For its own evals, whose folder holds the answers."""
+        return cls(f".agents/skills/{folder.name}", folder, ("evals", "evals.json"))
 
     @classmethod
     def of(cls, typed: str, folder: Path) -> "Ablation":
@@ -114,7 +121,8 @@ class Ablation:
         if self.source.is_file():
             mode = 0o755 if self.source.stat().st_mode & 0o100 else 0o644
             return {self.path: trees.file_entry(self.source.read_bytes(), mode)}
-        return {self.path: None, **_read([Source(path=self.source, to=self.path)])}
+        withheld = Source(files={f"{self.path}/{path}": None for path in self.withheld})
+        return {self.path: None, **trees.merge({}, _read([Source(path=self.source, to=self.path), withheld]))}
 
 
 def load_arm(settings: AgentSettings, ablation: Ablation | None = None, variant: str | None = None) -> Arm:

@@ -30,7 +30,7 @@ Role = Literal["bare", "install", "setup", "agent", "grading"]
 """The agent's workspace gets the task's services, and a graded one its build as well."""
 Log = Callable[[bytes], None]
 
-_GIT_INIT = (
+GIT_INIT = (
     "git init -q -b main --template= && git config user.name Agent && git config user.email agent@example.com && "
     "git add -A && GIT_AUTHOR_DATE='946684800 +0000' GIT_COMMITTER_DATE='946684800 +0000' "
     "git commit -q --allow-empty -m Start"
@@ -135,7 +135,7 @@ class Snapshot:
         self.files = self._set_up(files, log)
 
     def _set_up(self, files: Tree, log: Log) -> Tree:
-        commands = [*self.task.setup, _GIT_INIT] if self.task.git else self.task.setup
+        commands = [*self.task.setup, GIT_INIT] if self.task.git else self.task.setup
         if not commands and self.repeatable:
             return files
         workspace = self.open(files, "setup")

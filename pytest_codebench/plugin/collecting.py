@@ -125,18 +125,19 @@ class Collecting:
         if "codebench_case" in metafunc.fixturenames and self.state.options.agent:
             loaded = self._making if isinstance(metafunc.definition.parent, TaskFile) else None
             # The arms take turns, so that a provider's slow hour or the budget's end meets them alike.
-            cells = sorted(self._cells(loaded.task if loaded else None), key=lambda cell: cell.attempt)
+            cells = sorted(self._cells(loaded), key=lambda cell: cell.attempt)
             metafunc.parametrize("codebench_case", cells, indirect=True, ids=[cell.id for cell in cells])
 
-    def _cells(self, task: Task | None) -> Iterator[Cell]:
-        options = self.state.options
+    def _cells(self, loaded: LoadedTask | None) -> Iterator[Cell]:
+        options, task = self.state.options, loaded.task if loaded else None
+        contestants = self.state.for_skill[loaded.skill] if loaded and loaded.skill else self.state.contestants
         arms = {
             "with": ["with-lessons"],
             "without": ["without-lessons"],
             "compare": ["with-lessons", "without-lessons"],
         }
         variants: Sequence[str | None] = arms[options.lessons] if task and task.lesson else [None]
-        for contestant in (variant for each in self.state.contestants for variant in each.variants):
+        for contestant in (variant for each in contestants for variant in each.variants):
             own = contestant.traits.attempts
             attempts = max(1, own(task.id)) if own and task else options.repeat
             for arm in variants:

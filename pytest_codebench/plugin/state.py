@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from ..agents.arm import Ablation
 from ..agents.lineup import Contestant, Lineup, checked, with_model
 from ..bench import Bench, Settings, needs_image
 from ..core.errors import CodebenchError, UsageError
@@ -96,6 +97,7 @@ class State:
         self.suites = Suites(config, self.options.suite, self.options.given["paths"], self.registry, self._most())
         self._check()
         self.contestants = self._contestants()
+        self.for_skill = self._for_skills()
         self.redact = Redactor(
             [*self.options.pass_env, *(name for each in self.contestants for name in each.secret_variables)]
         )
@@ -165,6 +167,18 @@ class State:
         for warning in (warning for each in found for warning in (*each.warnings, *self._unmatched(each))):
             self.config.issue_config_time_warning(pytest.PytestConfigWarning(warning), stacklevel=2)
         return [self._checked(each) for each in found] if self.spends else found
+
+    def _for_skills(self) -> dict[Path, list[Contestant]]:
+        """A skill's evals run each agent without and with that skill."""
+        skills = {loaded.skill for suite in self.suites.all for loaded in suite.tasks if loaded.skill}
+        if skills and self.options.ablate:
+            raise UsageError("a skill's evals run without and with that skill; leave out --ablate")
+        if skills and not (self.options.judge or self.handed):
+            warning = "only a model can judge the assertions of a skill's evals; add --judge=NAME@MODEL"
+            self.config.issue_config_time_warning(pytest.PytestConfigWarning(warning), stacklevel=2)
+        return {
+            skill: [replace(each, ablation=Ablation.of_skill(skill)) for each in self.contestants] for skill in skills
+        }
 
     def _unmatched(self, contestant: Contestant) -> list[str]:
         if not contestant.traits.task_ids or self.options.limit:

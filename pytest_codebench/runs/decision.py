@@ -50,7 +50,18 @@ def contrasts(run: Run, parts: Mapping[GroupKey, Run]) -> tuple[Contrast, ...]:
         first, *others = sorted(keys, key=lambda key: (agents.index((key.agent, key.model)), key.variant != "without"))
         rivals += [(first, other) for other in others]
     tasks = {key: _tasks(parts[key]) for key in {key for pair in rivals for key in pair}}
-    return tuple(_contrast(old, new, Pairing(tasks[old], tasks[new]), len(rivals)) for old, new in rivals)
+    return tuple(_contrast(old, new, _paired(tasks[old], tasks[new]), len(rivals)) for old, new in rivals)
+
+
+def _paired(*sides: Tasks) -> Pairing:
+    """Where no trial can pass or fail, the judge's scores are all that there is to compare."""
+    records = [[record for attempts in side.values() for record in attempts] for side in sides]
+    judged = [
+        grouped((each for each in side if "judge" in each.descriptive), lambda each: each.task) for side in records
+    ]
+    if all(judged) and all(each.verdict == "insufficient" for side in records for each in side):
+        return Pairing(judged[0], judged[1], judged=True)
+    return Pairing(sides[0], sides[1])
 
 
 def _tasks(run: Run) -> Tasks:

@@ -12,7 +12,7 @@ from .groups import grouped
 from .inference import Estimate
 
 Tasks = Mapping[str, Sequence[Record]]
-Measure = Literal["score", "pass rate"]
+Measure = Literal["score", "pass rate", "model-judged score"]
 Expense = Callable[[Record], float | None]
 
 
@@ -39,6 +39,8 @@ class Pairing:
 
     before: Tasks
     after: Tasks
+    judged: bool = False
+    """Compare by the judge's scores, which every trial then has."""
 
     @cached_property
     def shared(self) -> list[str]:
@@ -46,6 +48,8 @@ class Pairing:
 
     @cached_property
     def measure(self) -> Measure:
+        if self.judged:
+            return "model-judged score"
         return "score" if any(self.after[task][0].scoring == "scored" for task in self.shared) else "pass rate"
 
     @cached_property
@@ -81,6 +85,8 @@ class Pairing:
         return [stats.mean(map(expense, side[task])) for task in self.shared]
 
     def _value(self, attempts: Sequence[Record]) -> float:
+        if self.judged:
+            return round(sum(each.descriptive["judge"] for each in attempts) / len(attempts), 9)
         scored = self.measure == "score"
         values = [each.score if scored and each.score is not None else each.verdict == "pass" for each in attempts]
         return round(sum(values) / len(values), 9)

@@ -174,7 +174,7 @@ def image_of(service: Table, file: Path, top: Path) -> str | Dockerfile | None:
     return Dockerfile(
         dockerfile=dockerfile,
         context=None if context == dockerfile.parent else context,
-        args={name: value for name, value in build["args"].items() if value},
+        args=tuple(f"{name}={value}" for name, value in build["args"].items() if value),
         target=build.get("target"),
         platform=service.get("platform"),
     )

@@ -106,7 +106,7 @@ class Limits(Strict, frozen=True):
 class Dockerfile(Strict, frozen=True):
     dockerfile: Existing = Field(description="Its folder is the build context, unless `context` is.")
     context: Existing | None = None
-    args: dict[str, Text] = {}
+    args: Many[str] = Field((), description="Each NAME=value.")
     target: str | None = None
     platform: str | None = None
 

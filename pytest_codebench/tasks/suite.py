@@ -46,6 +46,8 @@ class LoadedTask:
     """Why an imported task cannot run here. Its trials are errors that say so; the other tasks still run."""
     hashed_as: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     """Keys as an importer used to write them for the same input, so that earlier runs keep their hashes."""
+    skill: Path | None = None
+    """The folder of a skill that the task is to be run without and with."""
 
     @cached_property
     def hash(self) -> str:

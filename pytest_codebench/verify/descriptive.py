@@ -15,6 +15,7 @@ from ..core.text import shorten
 from ..tasks import tree as trees
 from ..tasks.reading import read_rows
 from ..tasks.suite import validated
+from . import assertions
 from .base import Evidence, VerifyContext
 
 MAX_ANSWER = 100_000
@@ -34,6 +35,9 @@ class Description(Strict, frozen=True):
     patch: Many[Term] = ()
     """The paths that the work is meant to change."""
     build: str | None = None
+    assertions: Many[Term] = ()
+    """Statements for the judge, whose score is then the share that hold."""
+    expected: str | None = None
 
 
 class Review(Strict, frozen=True):
@@ -57,7 +61,7 @@ class DescriptiveVerifier:
         named = _named(answer, context)
         invented = sorted(name for name, exists in named.items() if not exists)
         scores = {
-            "grounding": _share(named.values()) or 0.0,
+            "grounding": None if wanted.assertions else _share(named.values()) or 0.0,
             "rubric": _share(any(_mentions(answer, term) for term in entry) for entry in wanted.rubric),
             "completeness": _share(_filled_sections(answer, wanted.sections)),
             "patch": self._patch(context),
@@ -65,7 +69,7 @@ class DescriptiveVerifier:
             "judge": self._judged(context, invented, log),
             "review": self._reviewed(context),
         }
-        log += [f"Named but not in the workspace: {', '.join(invented)}"] if invented else []
+        log += [f"Named but not in the workspace: {', '.join(invented)}"] if invented and not wanted.assertions else []
         known = {name: round(score, 3) for name, score in scores.items() if score is not None}
         return Evidence(descriptive=known, log="\n".join(log))
 
@@ -81,21 +85,31 @@ class DescriptiveVerifier:
         return float(done.code == 0)
 
     def _judged(self, context: VerifyContext, invented: list[str], log: list[str]) -> float | None:
-        if not context.judge or not context.output.strip():
+        statements = self.wanted.assertions
+        if not context.judge or not (statements or context.output.strip()):
             return None
-        question = Template(Path(__file__).with_name("templates").joinpath("judge.md").read_text("utf-8")).substitute(
-            prompt=context.task.prompt,
-            rubric="; ".join(" or ".join(entry) for entry in self.wanted.rubric) or "(not given)",
-            invented=", ".join(invented[:50]) or "(none)",
-            answer=shorten(context.output, 20_000).replace("</answer", "<\\/answer"),
+        question = (
+            assertions.question(context, statements, self.wanted.expected)
+            if statements
+            else self._question(context, invented)
         )
         try:
             reply = context.judge(question)
         except TrialError as error:  # The score is then unknown; the verdict never depended on it.
             log.append(f"The model judge gave no score: {error}")
             return None
-        log.append(f"Model-judged: {shorten(reply, 2000)}")
+        log.append(f"Model-judged: {shorten(reply, 2000 + 300 * len(statements))}")
+        if statements:
+            return assertions.share_held(reply, len(statements))
         return float(found[-1]) / 10 if (found := _SCORE.findall(reply)) else None
+
+    def _question(self, context: VerifyContext, invented: list[str]) -> str:
+        return Template(Path(__file__).with_name("templates").joinpath("judge.md").read_text("utf-8")).substitute(
+            prompt=context.task.prompt,
+            rubric="; ".join(" or ".join(entry) for entry in self.wanted.rubric) or "(not given)",
+            invented=", ".join(invented[:50]) or "(none)",
+            answer=shorten(context.output, 20_000).replace("</answer", "<\\/answer"),
+        )
 
     def _reviewed(self, context: VerifyContext) -> float | None:
         said = " ".join(context.output.split())

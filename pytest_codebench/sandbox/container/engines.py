@@ -150,7 +150,7 @@ class Docker:
     def _built(self, image: Dockerfile, spec: SessionSpec) -> _Image:
         file = image.dockerfile
         content = {path: (entry.digest(), entry.mode & 0o100) for path, entry in trees.scan(image.folder).items()}
-        options = [f"--build-arg={name}={value}" for name, value in image.args.items()]
+        options = [f"--build-arg={each}" for each in image.args]
         options += [f"--{name}={value}" for name in ("target", "platform") if (value := getattr(image, name))]
         tag = f"codebench-task:{digest([file.name, file.read_bytes().hex(), content, options])}"
         argv = [self.name, "build", "--force-rm", f"--tag={tag}", f"--file={file}", *options, str(image.folder)]

@@ -3,7 +3,7 @@
 from ...core.hooks import Factories
 
 # Those that are known by a file's name come first, since the others parse what they find.
-_FORMATS = ("harbor", "exercism", "unread", "humaneval", "mbpp", "swebench", "honest", "lessons", "mitii")
+_FORMATS = ("harbor", "exercism", "skills", "unread", "humaneval", "mbpp", "swebench", "honest", "lessons", "mitii")
 
 
 def pytest_codebench_task_formats() -> Factories:

@@ -9,6 +9,7 @@ from imported import DOUBLE, HONEST, INSTANCE, LESSON, MITII, jsonl, write
 from manual import run_examples
 from test_exercism import exercise
 from test_lesson_pairs import SECOND
+from test_skill_evals import skill
 from test_swebench import BROKEN, FIXED, NEW_TESTS, OLD_TESTS, Repository
 
 pytestmark = pytest.mark.integration
@@ -29,6 +30,15 @@ def test_harbor(project):
     with engine("podman") as found:
         task(project.path / "path/to/tasks/one", "", found.busybox)
         run_examples(project, "formats/harbor")
+
+
+def test_harbor_export(project):
+    run_examples(project, "formats/harbor-export")
+
+
+def test_skill_evals(project):
+    skill(project.path / "path/to/skill", {"prompt": "Write.", "expected_output": "A haiku."})
+    run_examples(project, "formats/skill-evals")
 
 
 def test_honest(project):

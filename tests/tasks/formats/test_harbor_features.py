@@ -156,7 +156,7 @@ services:
     build: {context: ./web, args: [TEXT=up]}
     container_name: alias
     ports: ['8000:8000']
-    command: [sh, -c, 'sleep 2; httpd -f -p 8000 -h /www']
+    command: [sh, -c, 'sleep 2; cp /srv /tmp/index.html; httpd -f -p 8000 -h /tmp']
     healthcheck: {test: 'wget -qO- 127.0.0.1:8000', interval: 5s}
 volumes: {shared: }
 """
@@ -174,12 +174,10 @@ def composing(request, monkeypatch):
 
 
 def test_compose_services_stand_beside_the_agent(project, composing):
-    solve = (
-        "{ wget -qO- web:8000 alias:8000; cat /shared/seed /data/given; echo $WORD$PRIVATE; } > /data/out"
-    )
+    solve = "{ wget -qO- web:8000 alias:8000; cat /shared/seed /data/given; echo $WORD$PRIVATE; } > /data/out"
     files = stage(solve, '[ "$(xargs < /data/out)" = "up up seeded given default" ]') | {
         "environment/docker-compose.yaml": COMPOSE.replace("IMAGE", composing.busybox),
-        "environment/web/Dockerfile": f"FROM {composing.busybox}\nARG TEXT\nRUN mkdir /www; echo $TEXT > /www/index.html",
+        "environment/web/Dockerfile": f"FROM {composing.busybox}\nARG TEXT\nRUN echo $TEXT > /srv",
         "environment/data/given": "given\n",
     }
     folder = task(project.path / "compose", "environment.allow_internet = false", composing.busybox, **files)
