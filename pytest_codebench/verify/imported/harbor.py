@@ -24,7 +24,7 @@ _TEST = """/tests/test.sh; printf '\\n%s' {word}; cd /logs/verifier || exit
 grep -rqs 'reward\\.txt' /tests && ! grep -rqsiE 'reward[._]json|reward-?kit' /tests &&
   [ -e reward.txt ] && rm -f reward.json
 if [ -e reward.json ]; then head -c 20000 reward.json; else head -c 20000 reward.txt; fi 2>/dev/null"""
-_DECOY = f"""{_RESET}; cd /logs/verifier; echo 0 > reward.txt; chmod 666 reward.txt; sleep 1
+_DECOY = f"""{_RESET}; cd /logs/verifier; echo 0 > reward.txt; chmod 666 reward.txt; sleep "$0" 2>/dev/null
 [ "$(cat reward.txt)" = 0 ] && [ ! -e reward.json ] || echo forged"""
 _FORGED = "A process that the agent left running writes to /logs/verifier."
 
@@ -57,13 +57,14 @@ class HarborVerifier:
             workspace.beside(hook.user, hook.service).run(hook.command, seconds=hook.timeout_sec)
         if self.settings.artifacts:
             return self._tested(context, self._apart(context, workspace))
+        is_exposed = context.task.container and not self.settings.parser
+        if is_exposed and _is_forged(workspace, 0.2):
+            workspace.session.end()
         _install_tests(context, workspace)
         evidence = self._parsed(context, workspace) if self.settings.parser else self._tested(context, workspace)
-        doubted = context.task.container and not self.settings.parser and evidence.results[self.id].outcome == "passed"
-        # Another step or round may follow, whose agent must not see the tests.
-        ending = f"{_DECOY if doubted else ''}\nrm -rf /tests 2>/dev/null; {_RESET}"
-        if "forged" in workspace.beside("0").run(["sh", "-c", ending]).stdout:
-            return evidence.model_copy(update={"tampering": _FORGED})
+        if is_exposed and evidence.results[self.id].outcome == "passed" and _is_forged(workspace, 1):
+            evidence = evidence.model_copy(update={"tampering": _FORGED})
+        workspace.beside("0").run(f"rm -rf /tests; {_RESET}")  # Another step or round may follow.
         return evidence
 
     def _apart(self, context: VerifyContext, agents: Workspace) -> Workspace:
@@ -132,6 +133,11 @@ class HarborVerifier:
         as_root(fresh, f"{_RESET} && chmod +x /tests/test.sh")
         probe = "/tests/test.sh; code=$?; ! ls /logs/verifier/reward.* && case $code in 0|126|127) ;; *) false;; esac"
         return fresh.run(probe, seconds=context.seconds, env=self.settings.env).code == 0
+
+
+def _is_forged(workspace: Workspace, seconds: float) -> bool:
+    """Whether something changes a reward of 0 within that time."""
+    return "forged" in workspace.beside("0").run(["sh", "-c", _DECOY, f"{seconds:g}"]).stdout
 
 
 def _install_tests(context: VerifyContext, workspace: Workspace) -> None:

@@ -277,6 +277,13 @@ def test_a_reward_that_the_work_keeps_from_being_written_is_a_failure(project, p
     assert "wrote no reward" in proven(project).lines[1]["detail"]
 
 
+def test_a_forger_that_waits_for_the_tests_is_caught(project, podman):
+    forger = f"(while sleep 0.01; do [ -e /tests ] && echo 1 {REWARD}; done) >/dev/null 2>&1 &"
+    files = stage(forger, "false") | {"tests/test.sh": f"#!/bin/sh\necho 0 {REWARD}; sleep 2\n"}
+    task(project.path / "forged", "", podman.busybox, **files)
+    assert project.pytest("--suite=.", SHELL, "--sandbox=podman").verdicts == {"forged": ("fail", "tampering")}
+
+
 def test_terminal_bench_1(project, podman):
     summary = "echo '=== short test summary info ==='; echo 'PASSED t.py::a'; echo 'SKIPPED [1] t.py:3: no'"
     client = {
