@@ -13,7 +13,7 @@ from .tasks.model import Step
 from .trial_log import TrialLog, keep
 from .verify.base import Evidence, Result, Work
 from .verify.build import build_verifier
-from .verify.verdict import Graded, judge
+from .verify.verdict import Graded, decide
 
 Act = Callable[[PreparedTask, str, Work, TrialLog], Work]
 
@@ -56,7 +56,7 @@ def run_steps(whole: PreparedTask, log: TrialLog, act: Act) -> Graded:
     descriptive = {"reward": fmean(counted), **{f"step {name}": reward for name, reward in rewards.items()}}
     evidence = evidence.model_copy(update={"results": results, "descriptive": descriptive})
     facts = whole.expected.model_copy(update={"evidence": evidence})
-    return Graded(facts, judge(facts))
+    return Graded(facts, decide(facts))
 
 
 def _advance(whole: PreparedTask, step: Step, log: TrialLog) -> PreparedTask:

@@ -119,7 +119,12 @@ def _source(given: str | Given, file: Path) -> tuple[str, dict[str, Any]]:
     name, top = trees.inside(given.path), file.parent.parent.resolve()
     if given.content is not None:
         return name, {"files": {name: given.content}}
-    for place in (top / name, file.parent / name, file.parent / "files" / name, top / f"evals/{name.partition('evals/')[2] or name}"):
+    for place in (
+        top / name,
+        file.parent / name,
+        file.parent / "files" / name,
+        top / f"evals/{name.partition('evals/')[2] or name}",
+    ):
         if (found := place.resolve()).exists() and found.is_relative_to(top):
             return name, {"path": found, "to": name}
     raise ValueError(f"its file {name} is not in {top}")
