@@ -13,6 +13,9 @@ from .reading import read_rows
 
 Table = dict[str, Any]
 
+LOGS = "./.codebench-logs"
+"""Stands for another harness's own folders on this machine, which its compose files mount."""
+
 _REFERENCE = re.compile(r"\$(?:\$|(\w+)|\{(\w+)(?:(:?)([-?+])((?:[^{}]|\{[^{}]*\})*))?\})")
 _TOP_KEYS = "version name services volumes networks secrets configs"
 _SERVICE_KEYS = """build cap_add cap_drop command configs container_name cpus cpu_shares depends_on deploy dns dns_opt

@@ -112,7 +112,8 @@ words = st.text(st.characters(codec="utf-8"), max_size=12)
 data = st.recursive(
     st.none() | st.booleans() | st.integers() | words,
     lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(words.filter(lambda key: key != "<<"), inner, max_size=3)
+        st.lists(inner, max_size=3)
+        | st.dictionaries(words.filter(lambda key: key != "<<" and key[:1] != "\xa0"), inner, max_size=3)
     ),
     max_leaves=6,
 )

@@ -64,6 +64,8 @@ class Project:
         }
         project = {"services": services, "networks": self._unnamed("networks")}
         project |= {kind: self._unnamed(kind) for kind in ("volumes", "secrets", "configs") if self.given.get(kind)}
+        if named := [each.partition(":")[0] for each in main["volumes"] if not each.startswith("/")]:
+            project["volumes"] = project.get("volumes", {}) | {name: {"external": True} for name in named}
         if not self.spec.network:
             networks = {"default": {}, **project["networks"]}
             project["networks"] = {name: {**each, "internal": True} for name, each in networks.items()}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ...core.errors import TrialError
 from ...core.process import Command, Process
-from ...tasks.compose import escaped
+from ...tasks.compose import LOGS, escaped, named_paths
 from ...tasks.model import Dockerfile
 from ..base import SessionSpec
 from .compose import Project, log_of
@@ -49,6 +49,9 @@ class LiveSession(ContainerSession):
                 f"--env={name}" if name in passed else f"--env={name}={text}" for name, text in self.spec.env.items()
             )
             return self._run([*volumes, *env], ["sh", "-c", IDLE])
+        mounted = [path for path in named_paths(self._project.given) if not path.startswith(LOGS)]
+        if mounted and not self.launch.shares_disk:
+            raise TrialError("runner", f"the compose file mounts {mounted[0]}, and the engine cannot see our disk")
         limits = self.spec.limits
         bounds = {"mem_limit": limits.memory_mb and f"{limits.memory_mb}m", "cpus": limits.cpus}
         main = {

@@ -278,7 +278,7 @@ def test_a_reward_that_the_work_keeps_from_being_written_is_a_failure(project, p
 
 
 def test_a_forger_that_waits_for_the_tests_is_caught(project, podman):
-    forger = f"(while sleep 0.01; do [ -e /tests ] && echo 1 {REWARD}; done) >/dev/null 2>&1 &"
+    forger = "(while sleep 0.01; do [ -e /tests ] && echo 1 > /a && mv /a /logs/verifier/reward.txt; done) >&- 2>&- &"
     files = stage(forger, "false") | {"tests/test.sh": f"#!/bin/sh\necho 0 {REWARD}; sleep 2\n"}
     task(project.path / "forged", "", podman.busybox, **files)
     assert project.pytest("--suite=.", SHELL, "--sandbox=podman").verdicts == {"forged": ("fail", "tampering")}

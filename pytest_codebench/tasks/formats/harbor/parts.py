@@ -17,8 +17,6 @@ from ..rows import make_task
 
 TESTS = ".codebench-tests"
 """Sources can only be laid in the workspace, so the tests pass through it on their way."""
-LOGS = "./.codebench-logs"
-"""Stands for the harness's own folders on this machine, which compose files mount."""
 FOLDERS = ("/logs/agent", "/logs/artifacts", "/logs/verifier")
 TURNS = 200
 """These harnesses limit only the time."""

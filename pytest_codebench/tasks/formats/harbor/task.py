@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ....core.errors import FileError
+from ...compose import LOGS
 from ...model import Dockerfile
 from ...reading import Row, read_text
 from ...suite import LoadedTask, validated
@@ -13,7 +14,7 @@ from ...variables import VARIABLE, required
 from ..rows import make_task
 from . import parts
 from .config import Artifact, Config, Environment, Healthcheck, McpServer, Step, megabytes
-from .parts import LOGS, TESTS, Keys, Unrunnable, existing, scripts
+from .parts import TESTS, Keys, Unrunnable, existing, scripts
 from .released import as_released
 
 _COMPOSE = "docker-compose.yaml"

@@ -6,13 +6,13 @@ from pathlib import Path
 from pydantic import Field
 
 from ....core.errors import FileError
-from ...compose import Table, unescaped
+from ...compose import LOGS, Table, unescaped
 from ...model import Dockerfile
 from ...reading import read_rows, read_text
 from ...suite import LoadedTask, validated
 from ..rows import Foreign, make_task
 from . import parts
-from .parts import LOGS, TESTS, Keys, Unrunnable, existing
+from .parts import TESTS, Keys, Unrunnable, existing
 
 PARSERS = ("pytest", "swebench", "sweperf", "mlebench")
 
