@@ -68,6 +68,14 @@ def test_every_task_has_an_image_and_a_wrong_solution(suite):
         assert task.image and task.kind and task.wrong, task.id
 
 
+def test_a_frontier_workspace_has_the_workloads_that_its_prompt_names():
+    tasks = [task for task in tasks_of("frontier").values() if "`workloads.py`" in task.prompt]
+    assert [task.id for task in tasks] == ["fewest-questions", "replica-sync", "tiny-table"]
+    for task in tasks:
+        graded = overlay(task.checks, {})["hidden_tests/workloads.py"]
+        assert starting_files(task)["workloads.py"].read() == graded.read()
+
+
 def test_both_crm_suites_have_the_same_tests():
     python, node = tasks_of("microcrm"), tasks_of("microcrm-node")
     assert list(python) == list(node) == list(CRM_POINTS)

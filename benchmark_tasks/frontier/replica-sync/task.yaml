@@ -1,0 +1,14 @@
+title: Bring a set up to date in few bytes
+tags: [python, cost]
+prompt: [{file: prompt.md}, {file: ../runtime.md}]
+workspace: [start/, workloads.py]
+checks:
+  - {path: ../_grading, to: hidden_tests}
+  - {path: checks, to: hidden_tests}
+  - {path: workloads.py, to: hidden_tests/workloads.py}
+solution: solution/
+wrong:
+  # Doubles its guess at the number of differences.
+  - [solution/, {edit: sync.py, old: "2 + known // 10", new: "2 + known"}]
+  # Takes sets of one size to be equal.
+  - [solution/, {edit: sync.py, old: "not growth and check == checksum(numbers, salt)", new: "not growth"}]
