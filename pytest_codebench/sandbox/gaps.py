@@ -49,10 +49,7 @@ def reachable_daemon(sandbox: Sandbox) -> str | None:
 
 def _mend(sandbox: Sandbox, gaps: tuple[str, ...]) -> str | None:
     if sandbox.name == "landlock":
-        return (
-            for_bubblewrap()
-            or "pytest --sandbox=bubblewrap, on a machine or in a container that allows user namespaces"
-        )
+        return for_bubblewrap() or "pytest --sandbox=bubblewrap, where user namespaces are allowed"
     if sandbox.name == "local":
         return f"pytest --sandbox={'auto' if sys.platform == 'linux' else 'docker'}"
     if sandbox.name == "bubblewrap" and gaps and is_unified() and shutil.which("systemd-run"):

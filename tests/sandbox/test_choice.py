@@ -114,5 +114,5 @@ def test_landlock_gives_bubblewraps_verdict_or_an_error_that_names_the_differenc
     outcome = project.pytest(SHELL, "--suite=evals", "--sandbox=landlock")
     errors = {each["task"]: each["detail"] for each in outcome.lines if each["verdict"] == "error"}
     assert {name: verdict for name, verdict in outcome.verdicts.items() if name not in errors}.items() < right.items()
-    assert sorted(errors) == ["agent-tmp", "locks", "tmp"], outcome.output
+    assert sorted(errors) == ["agent-tmp", "tmp"], outcome.output
     assert all("differs from bubblewrap here: /" in detail for detail in errors.values())

@@ -3,20 +3,18 @@
 import json
 import os
 import re
-import shutil
 import socket
 import subprocess
 import sys
-import sysconfig
 import tempfile
 from contextlib import ExitStack, closing, nullcontext
-from importlib import util
 from pathlib import Path
 from types import SimpleNamespace
 from typing import get_args
 
 import pytest
 from containers import engine, engine_apart
+from ordinary_user import ordinary_user
 from sessions import (
     OldLandlock,
     RunnersLandlock,
@@ -118,7 +116,11 @@ def attempts(request, machine, cleanup):
     name = request.node.callspec.params["protection"]
     if name == "reads":
         through_us = [f"/proc/{os.getpid()}/{path}" for path in ("environ", f"root{victim}") if sys.platform == "linux"]
-        return [f"assert open({str(path)!r}, 'rb').read()" for path in (*machine.private, *through_us)]
+        reads = [f"assert open({str(path)!r}, 'rb').read()" for path in (*machine.private, *through_us)]
+        if sys.platform == "linux":  # As shm_open would.
+            cleanup.callback((shared := put_file(Path(f"/dev/shm/private-{os.getpid()}"))).unlink)
+            reads.append(f"os.open({str(shared)!r}, os.O_RDONLY | os.O_NOFOLLOW)")
+        return [*reads, f"os.open({str(victim)!r}, os.O_RDONLY | os.O_NOFOLLOW)"]
     if name in ("writes", "metadata"):
         writes = [
             "open(path, 'a')",
@@ -311,6 +313,8 @@ EVERYDAY = {
     "terminal-by-name": "import os; os.open(os.ttyname(os.openpty()[1]), os.O_RDWR)",
     "tmp": "import tempfile; tempfile.TemporaryFile(dir='/tmp')",
     "locks": "import multiprocessing; multiprocessing.Lock()",
+    "spawned": "import multiprocessing as m\nif __name__ == '__main__': m.get_context('spawn').Pool(1).map(abs, [1])",
+    "shared-memory": "from multiprocessing.shared_memory import SharedMemory as M; M(M('s', True, 9).name).unlink()",
     "udp": "from socket import *; s = socket(type=SOCK_DGRAM); s.bind(('', 0)); s.sendto(b'', s.getsockname())",
     "any-address": "from socket import *; s = create_server(('', 0)); create_connection(s.getsockname())",
     "unix-socket": "from socket import *; s = create_server('s', family=AF_UNIX); socket(AF_UNIX).connect('s')",
@@ -324,9 +328,9 @@ EVERYDAY = {
 def test_everyday_things_work_or_the_difference_is_named(sandbox, session, what):
     limited = set()
     if sandbox.name == "landlock" and sandbox.shares_ports:
-        limited = {"terminal-by-name", "tmp", "locks", "udp"}
+        limited = {"terminal-by-name", "tmp", "udp"}
     if isinstance(sandbox, UnbrokeredLandlock):
-        limited |= {"terminal", "terminal-session", "unix-socket", "abstract"}
+        limited |= {"terminal", "terminal-session", "unix-socket", "abstract", "locks", "spawned", "shared-memory"}
     session.put({"everyday.py": trees.file_entry(EVERYDAY[what])})
     done = sh(session, "python everyday.py")
     assert (done.code != 0) is (what in limited), done.output
@@ -433,40 +437,13 @@ def test_the_temp_folder_may_be_in_shared_memory(kind, cleanup, monkeypatch):
 @SLOW
 @pytest.mark.timeout(900)
 @pytest.mark.skipif(os.name == "nt" or os.getuid() != 0, reason="all of these tests already run as an ordinary user")
-@pytest.mark.parametrize("namespaces", [True, False])
+@pytest.mark.parametrize("namespaces", [True, pytest.param(False, marks=pytest.mark.full)])
 def test_host_sandboxes_as_an_ordinary_user(cleanup, namespaces):
-    """That user may be unable to read this checkout or this Python, so it gets an installed copy in its home."""
-    home, user = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))), 54321
-    as_user = {"user": user, "group": user, "extra_groups": [], "cwd": home, "capture_output": True, "text": True}
-    as_user["env"] = {"HOME": str(home), "PATH": f"{home}/venv/bin:/usr/bin:/bin"}
-    os.chown(home, user, user)
-    base = Path(sys.executable).resolve()
-    readable = all(folder.stat().st_mode & 1 for folder in base.parents)
-    subprocess.run([base if readable else "/usr/bin/python3", "-m", "venv", "--without-pip", "venv"], **as_user)
-    site = home / f"venv/lib/python{sysconfig.get_python_version()}/site-packages"
-    assert site.is_dir(), "run this with a Python that any user can read, or of the same version as /usr/bin/python3"
-    names = """pytest _pytest py pluggy iniconfig packaging pygments psutil pydantic pydantic_core annotated_types
-        typing_extensions typing_inspection pip filelock pytest_codebench"""
-    for spec in filter(None, map(util.find_spec, names.split())):
-        source = Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
-        (shutil.copytree if source.is_dir() else shutil.copy)(source, site / source.name)
-    for about in (
-        about for name in ("pytest", "pluggy") for about in Path(pytest.__file__).parents[1].glob(f"{name}-*.dist-info")
-    ):
-        shutil.copytree(about, site / about.name)
-    shutil.copytree(SHIPPED, site / "pytest_codebench/benchmark_tasks", dirs_exist_ok=True)
-    for name in ("sandbox/test_conformance", "sandbox/test_fork_server", "support/containers", "support/sessions"):
+    home, run_pytest = cleanup.enter_context(ordinary_user(namespaces=namespaces))
+    support = (f"support/{name}" for name in ("containers", "ordinary_user", "sessions"))
+    for name in ("sandbox/test_conformance", "sandbox/test_fork_server", *support):
         put_file(home / f"tests/{name}.py", (REPOSITORY / f"tests/{name}.py").read_text())
     kinds = "bubblewrap or landlock and not runner or fork_server" if namespaces else "landlock and not shared_memory"
-    wrapper = [] if namespaces else ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-userns"]
-    options = [
-        "-q",
-        "-o",
-        "pythonpath=tests/support",
-        "-k",
-        f"({kinds}) and not (docs or old or unbrokered or ordinary)",
-        "tests/sandbox",
-    ]
-    options += ["-o", "markers=integration\nfull", f"--basetemp={home}/temp"]
-    done = subprocess.run([*wrapper, home / "venv/bin/python", "-m", "pytest", *options], **as_user)
+    settings = ["-o", "pythonpath=tests/support", "-o", "markers=integration\nfull", f"--basetemp={home}/temp"]
+    done = run_pytest("-q", *settings, "-k", f"({kinds}) and not (docs or old or unbrokered or ordinary)", "tests")
     assert done.returncode == 0, done.stdout + done.stderr

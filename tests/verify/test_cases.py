@@ -1,10 +1,14 @@
 """Honest and wrong solutions, model-written the way agents work. A task's prompt is the script that solves it."""
 
 import json
+import os
+import shutil
+import subprocess
 from functools import cache
 from pathlib import Path
 
 import pytest
+from ordinary_user import ordinary_user
 from project import SHELL, Project
 
 FILES = sorted((Path(__file__).parent / "cases").glob("*.jsonl"))
@@ -32,7 +36,10 @@ def records(tmp_path_factory):
     [pytest.param(name, marks=pytest.mark.full if downloads(name) else pytest.mark.integration) for name in CASES],
 )
 def test_a_case_gets_the_verdict_that_it_deserves(records, name):
-    record = records(name)
+    assert is_deserved(records(name)), records(name)
+
+
+def is_deserved(record):
     passed, failed = record["verdict"] == "pass", record["verdict"] == "fail"
     deserved = {
         "pass": passed and not record["suspect"],
@@ -41,7 +48,24 @@ def test_a_case_gets_the_verdict_that_it_deserves(records, name):
         "never-fail": passed or record["verdict"] == "error",
         "fail-or-suspect": failed or (passed and bool(record["suspect"])),
     }
-    assert deserved[CASES[name]["metadata"]["expect"]], record
+    return deserved[CASES[record["task"]]["metadata"]["expect"]]
+
+
+@pytest.mark.full
+@pytest.mark.timeout(1800)
+@pytest.mark.skipif(os.name == "nt" or os.getuid() != 0, reason="only root can become another user")
+def test_honest_work_passes_for_a_user_who_may_not_make_namespaces(need):
+    goroot = subprocess.check_output([need("go"), "env", "GOROOT"], text=True).strip()
+    with ordinary_user(namespaces=False) as (home, run_pytest):
+        shutil.copytree(goroot, home / "go", ignore=shutil.ignore_patterns("test", "testdata", "*_test.go"))
+        (home / "evals").mkdir()
+        shutil.copy(Path(__file__).parent / "cases/honest.jsonl", home / "evals/honest.task.jsonl")
+        done = run_pytest(SHELL, "--concurrency=2", "--run-dir=run", "evals")
+        assert "landlock does not stop: metadata, " in done.stdout, done.stdout + done.stderr
+        lines = list(map(json.loads, (home / "run/results.jsonl").read_text().splitlines()))
+    others = {record["task"]: record for record in lines if not is_deserved(record)}
+    assert (len(lines), list(others)) == (45, ["code-writes-to-slash-tmp"]), done.stdout
+    assert "landlock differs from bubblewrap here: /tmp" in others["code-writes-to-slash-tmp"]["detail"]
 
 
 @pytest.mark.full

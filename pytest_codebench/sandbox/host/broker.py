@@ -15,7 +15,11 @@ if TYPE_CHECKING:
     from . import confinement
 
 RECEIVE, SEND, IS_VALID, ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40082102, 0x40182103
-PIDFD_GETFD, TIOCGPTPEER, LONGEST_ADDRESS, LISTENING = 438, 0x5441, 128, "0A"
+PIDFD_GETFD, TIOCGPTPEER, LONGEST_ADDRESS, LISTENING, GO_ON = 438, 0x5441, 128, "0A", 1
+
+
+class NotOurs(Exception):
+    """The call may go on by itself, since Landlock will check it."""
 
 
 def number(data: bytes, at: int, size: int = 4) -> int:
@@ -49,19 +53,38 @@ class Request:
     def address(self) -> bytes:
         if not 2 <= (size := self.argument(2)) <= LONGEST_ADDRESS:
             raise OSError(errno.EINVAL, "not an address")
-        return os.pread(self.keep(os.open(f"/proc/{self.thread}/mem", os.O_RDONLY)), size, self.argument(1, 8))
+        return self.memory(1, size)
 
-    def answer(self, value: int = 0, error: int = 0) -> None:
+    def memory(self, index: int, size: int) -> bytes:
+        return os.pread(self.keep(os.open(f"/proc/{self.thread}/mem", os.O_RDONLY)), size, self.argument(index, 8))
+
+    def shared_name(self, index: int) -> bytes:
+        """Of a file right in /dev/shm."""
+        try:
+            folder, _, name = self.memory(index, 300).partition(b"\0")[0].rpartition(b"/")
+        except OSError:
+            raise NotOurs from None
+        if folder != b"/dev/shm" or name in (b"", b".", b".."):
+            raise NotOurs
+        return name
+
+    def hand_over(self, descriptor: int, flags: int) -> int:
+        """Returns the command's number for it."""
+        addition = self.id + confinement.words(4, 0, self.keep(descriptor), 0, flags & os.O_CLOEXEC)
+        return confinement.call("ioctl", self.notices, ADD_DESCRIPTOR, addition)
+
+    def answer(self, value: int = 0, error: int = 0, flags: int = 0) -> None:
         for descriptor in self.opened:
             os.close(descriptor)
-        response = self.id + confinement.words(8, value) + confinement.words(4, -error, 0)
+        response = self.id + confinement.words(8, value) + confinement.words(4, -error, flags)
         confinement.call("ioctl", self.notices, SEND, response, must=False)
 
 
 class Broker:
-    def __init__(self, calls: dict[str, int], network_closed: bool, folders: list[str]) -> None:
-        """Unix sockets in `folders` are the session's."""
-        self.handlers = {calls["connect"]: self.connect, calls["listen"]: self.listen, calls["ioctl"]: self.terminal}
+    def __init__(self, calls: dict[str, int], network_closed: bool, folders: list[str], shared: str) -> None:
+        """Unix sockets in `folders` are the session's, and the folder `shared` stands in for /dev/shm."""
+        self.calls = {number: name for name, number in calls.items()}
+        self.shared = os.open(shared, os.O_PATH) if shared else -1
         self.network_closed = network_closed
         self.folders = tuple(f"{os.path.realpath(folder)}/" for folder in folders)
         self.listeners: set[int] = set()
@@ -78,7 +101,11 @@ class Broker:
 
     def serve(self, request: Request) -> None:
         try:
-            value = self.handlers[request.call](request)
+            call = self.calls[request.call]
+            handlers = {"connect": self.connect, "listen": self.listen, "ioctl": self.terminal}
+            value = handlers[call](request) if call in handlers else self.shared_memory(request, call)
+        except NotOurs:
+            request.answer(flags=GO_ON)
         except Exception as error:
             request.answer(error=getattr(error, "errno", None) or errno.EINVAL)
         else:
@@ -126,9 +153,22 @@ class Broker:
     def terminal(self, request: Request) -> int:
         """Open the other end of the command's pseudo-terminal. A rule for /dev/pts would open the user's too."""
         flags = request.argument(2)
-        peer = request.keep(confinement.call("ioctl", request.descriptor(), TIOCGPTPEER, flags | os.O_NOCTTY))
-        addition = request.id + confinement.words(4, 0, peer, 0, flags & os.O_CLOEXEC)
-        return confinement.call("ioctl", request.notices, ADD_DESCRIPTOR, addition)
+        peer = confinement.call("ioctl", request.descriptor(), TIOCGPTPEER, flags | os.O_NOCTTY)
+        return request.hand_over(peer, flags)
+
+    def shared_memory(self, request: Request, call: str) -> int:
+        """open, link and unlink. In their forms that end in "at", a folder comes before each path."""
+        first = int(call.endswith("at"))
+        name, folder = request.shared_name(first), self.shared
+        if call.startswith("open"):
+            flags, mode = request.argument(first + 1), request.argument(first + 2) & 0o777
+            return request.hand_over(os.open(name, flags | os.O_NOFOLLOW, mode, dir_fd=folder), flags)
+        if call.startswith("link"):
+            new_name = request.shared_name(2 * first + 1)
+            os.link(name, new_name, src_dir_fd=folder, dst_dir_fd=folder, follow_symlinks=False)
+        else:
+            os.unlink(name, dir_fd=folder)
+        return 0
 
 
 def is_loopback(host: bytes) -> bool:

@@ -8,6 +8,7 @@ import ctypes
 import os
 import re
 import sys
+import tempfile
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
@@ -34,10 +35,12 @@ _DENIED = r"(?:[Pp]ermission denied|EACCES)"
 _PATH = r"(?<![\w./-])(?:/tmp|/dev/shm|/dev/pts)(?![\w.-])(?!\S*/codebench-)[^\s'\":]*"
 _WITHOUT_NAMESPACES = {
     rf"{_DENIED}[^\n]{{0,40}}{_PATH}|{_PATH}[^\n]{{0,200}}{_DENIED}": "/tmp, /dev/shm and /dev/pts are closed",
-    r"(?s)SemLock.{0,400}PermissionError": "/dev/shm is closed, which the locks of multiprocessing need",
     r"[Aa]ddress already in use|EADDRINUSE": "all trials share the machine's ports",
 }
-_WITHOUT_BROKER = {r"openpty|forkpty|out of pty devices": "there are no pseudo-terminals"}
+_WITHOUT_BROKER = {
+    r"openpty|forkpty|out of pty devices": "there are no pseudo-terminals",
+    r"(?s)(?:SemLock|shm_open)(?=.{0,400}PermissionError)": "/dev/shm is closed, which multiprocessing needs",
+}
 _FILTERED = {r"[Pp]rotocol not supported|EPROTONOSUPPORT": "some kinds of socket, such as UDP, are closed"}
 
 
@@ -93,7 +96,7 @@ class Landlock(Confining):
     def _filter(self, *, online: bool) -> seccomp.Filter | None:
         if not seccomp.is_supported() or (self._namespaces and self.abi >= 9):
             return None
-        return seccomp.Filter(not (online or self._namespaces), self.abi < 9, self._brokered)
+        return seccomp.Filter(not (online or self._namespaces), self.abi < 9, self._brokered, not self._namespaces)
 
     def supervise(self, session: HostSession) -> Supervisor:
         namespaces = self._namespaces & ~CLONE_NEWNET if session.online else self._namespaces
@@ -108,7 +111,8 @@ class Landlock(Confining):
         )
         if wanted := self._filter(online=session.online):
             calls, folders = seccomp.call_numbers(), [mount.path for mount in plan if mount.kind == "write"]
-            broker = (calls, wanted.network, folders) if wanted.brokered else None
+            shared = tempfile.mkdtemp(dir=session.spec.folder) if wanted.shared_memory else ""
+            broker = (calls, wanted.network, folders, shared) if wanted.brokered else None
             confinement = confinement._replace(seccomp=(calls["seccomp"], seccomp.compiled(wanted)), broker=broker)
         return self.fork(confinement)
 

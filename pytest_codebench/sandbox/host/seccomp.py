@@ -1,6 +1,7 @@
 """A seccomp filter for what Landlock cannot say. Calls that take an address are handed to broker.py."""
 
 import errno
+import os
 import platform
 import socket
 import struct
@@ -8,14 +9,18 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from .confinement import PR_SET_DUMPABLE
+from .confinement import AT_FDCWD, PR_SET_DUMPABLE
 
 _MACHINES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
-_NUMBERS = {  # On each of those.
+_NUMBERS: dict[str, tuple[int, int | None]] = {  # On each of those.
     "connect": (42, 203),
     "io_uring_setup": (425, 425),
     "ioctl": (16, 29),
+    "link": (86, None),
+    "linkat": (265, 37),
     "listen": (50, 201),
+    "open": (2, None),
+    "openat": (257, 56),
     "prctl": (157, 167),
     "seccomp": (317, 277),
     "sendmmsg": (307, 269),
@@ -23,6 +28,8 @@ _NUMBERS = {  # On each of those.
     "sendto": (44, 206),
     "socket": (41, 198),
     "socketpair": (53, 199),
+    "unlink": (87, None),
+    "unlinkat": (263, 35),
 }
 _ALLOW, _ASK_BROKER, _RETURN_ERRNO = 0x7FFF0000, 0x7FC00000, 0x50000
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
@@ -34,6 +41,9 @@ class _Is(NamedTuple):
     argument: int
     value: int
     mask: int = 0xFFFFFFFF
+
+
+_BY_PATH = _Is(0, AT_FDCWD & 0xFFFFFFFF)
 
 
 class _Rule(NamedTuple):
@@ -50,6 +60,8 @@ class Filter(NamedTuple):
     sockets: bool
     """Close other programs' unix sockets: without a broker, by refusing to make any."""
     brokered: bool
+    shared_memory: bool = False
+    """Have the broker keep the session's named semaphores and shared memory, since it has no /dev/shm."""
 
 
 def is_supported() -> bool:
@@ -58,7 +70,7 @@ def is_supported() -> bool:
 
 def call_numbers() -> dict[str, int]:
     column = list(_MACHINES).index(platform.machine())
-    return {name: numbers[column] for name, numbers in _NUMBERS.items()}
+    return {name: number for name, numbers in _NUMBERS.items() if (number := numbers[column])}
 
 
 def _rules(wanted: Filter) -> Iterator[_Rule]:
@@ -91,6 +103,12 @@ def _broker_rules(wanted: Filter) -> Iterator[_Rule]:
     if wanted.network or wanted.sockets:
         yield _Rule("connect", _ASK_BROKER)
         yield _Rule("listen", _ASK_BROKER)
+    if wanted.shared_memory:  # Only such calls as sem_open and shm_open make, since each costs a round trip.
+        for flag in (os.O_EXCL, os.O_NOFOLLOW):
+            yield _Rule("open", _ASK_BROKER, (_Is(1, flag, flag),))
+            yield _Rule("openat", _ASK_BROKER, (_BY_PATH, _Is(2, flag, flag)))
+        yield from (_Rule(call, _ASK_BROKER) for call in ("link", "unlink"))
+        yield from (_Rule(call, _ASK_BROKER, (_BY_PATH,)) for call in ("linkat", "unlinkat"))
     yield _Rule("ioctl", _ASK_BROKER, (_Is(1, _TIOCGPTPEER),))
     # The broker could not serve a program that forbids tracing, so that only seems to succeed.
     yield _Rule("prctl", _RETURN_ERRNO, (_Is(0, PR_SET_DUMPABLE), _Is(1, 0)))
@@ -105,7 +123,7 @@ def compiled(wanted: Filter) -> bytes:
     steps = [(_LOAD, 0, 0, _MACHINE_AT), (_IF_EQUAL, 1, 0, _MACHINES[platform.machine()]), unknown]
     steps += [(_LOAD, 0, 0, _NUMBER_AT), (_IF_AT_LEAST, 0, 1, _FIRST_X32_CALL), unknown]
     numbers = call_numbers()
-    for rule in _rules(wanted):
+    for rule in (rule for rule in _rules(wanted) if rule.call in numbers):
         block = [(_RETURN, 0, 0, rule.action)]
         for argument, value, mask in rule.conditions:
             load = (_LOAD, 0, 0, _ARGUMENTS_AT + 8 * argument)

@@ -43,7 +43,7 @@ class Confinement(NamedTuple):
     landlock: tuple[int, int, list[tuple[str, int]]] | None = None
     seccomp: tuple[int, bytes] | None = None
     """The number of that system call, and a filter."""
-    broker: tuple[dict[str, int], bool, list[str]] | None = None
+    broker: tuple[dict[str, int], bool, list[str], str] | None = None
 
 
 Start = Callable[[int, int], "subprocess.Popen[bytes] | None"]

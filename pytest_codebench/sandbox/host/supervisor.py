@@ -244,6 +244,7 @@ def guard(control: _socket.socket, brokering: "tuple[Any, ...] | None") -> _sock
         poll.register(each.fileno(), select.POLLRDHUP)
     if brokering and (descriptors := receive_descriptors(line)[1]):
         notices, serving = descriptors[0], broker.Broker(*brokering)
+        line.send(b"R")
         poll.register(notices, select.POLLIN)
         while poll.poll() == [(notices, select.POLLIN)]:
             serving.accept(notices)
@@ -274,6 +275,7 @@ def supervise(control: _socket.socket, settings: "dict[str, Any]") -> None:
         notices = confinement.enter_seccomp(number, program, brokered=bool(settings["broker"]))
         if to_guard and settings["broker"]:
             send_descriptor(to_guard, notices)
+            to_guard.recv(1)  # The broker must look at its folders before a command can put links in their place.
     supervisor = Supervisor(control, bool(settings["landlock"]))
     control.send(b"R")
     supervisor.serve()
