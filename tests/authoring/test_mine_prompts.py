@@ -79,6 +79,16 @@ def test_a_message_that_leaves_something_unsaid_is_doubted(message, solution, ol
     assert [doubt in each for each in doubts] == ([True] if doubt else [])
 
 
+@pytest.mark.parametrize("test", ['monkeypatch.delattr(a, "getcwd")', 'patch("a.os.getcwd")', "spyOn(os, 'getcwd')"])
+@pytest.mark.parametrize(
+    ("old", "means", "doubted"), [("", "the system", True), ("", "getcwd", False), ("getcwd()\n", "the system", False)]
+)
+def test_a_mock_of_what_only_the_solution_uses_is_doubted(test, old, means, doubted):
+    change = SimpleNamespace(source=[edit("a.py", old, "x = getcwd()\n")], tests=[edit("test_a.py", "", test)])
+    doubts = fairness.doubts(change, f"Find the current folder by asking {means}", "")
+    assert ["replace getcwd" in doubt for doubt in doubts] == ([True] if doubted else [])
+
+
 def test_a_prompt_quotes_the_changelog_and_not_the_credits():
     solution = [edit("CHANGES.md", "", "Boxes may be empty.\n"), edit("AUTHORS.md", "", "A. Contributor\n")]
     assert fairness.notes(SimpleNamespace(solution=solution)).strip() == "Boxes may be empty."

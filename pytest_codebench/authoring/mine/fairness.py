@@ -17,6 +17,7 @@ resolves review see small some test tests that the this to update updated use wi
 _CHECK = re.compile(r"assert|expect|should|raises|warns|\bt\.\w+\(")
 _ORDERING = re.compile(r"(?i)\b(sort\w*|heap\w*|shuffle|difflib|nsmallest|nlargest)\b")
 _NUMBER = re.compile(r"(?<![\w.])\d[\d_.]*\d\b")
+_MOCKED = re.compile(r"""\b(?:patch|patch\.object|setattr|delattr|spyOn|stub|mock)\([^"'()]*["'][\w./]*?(\w+)["']""")
 _CREDITS = re.compile(r"(?i)licen[cs]e|copying|authors|contributors")
 _NOTES_LINES = 30
 
@@ -56,6 +57,13 @@ def doubts(change: Change, description: str, stated: str) -> Iterator[str]:
     unstated = set(_NUMBER.findall(solution)) & set(_NUMBER.findall(tests)) - set(_NUMBER.findall(description + stated))
     if unstated:
         yield f"the tests depend on the number {min(unstated)}, which the message does not give"
+    known = _words(description + stated).union(*(_words(edit.old.decode(errors="replace")) for edit in change.source))
+    if mocked := set(_MOCKED.findall(tests)) & _words(solution) - known:
+        yield f"the tests replace {min(mocked)}, and the message does not say to use it"
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
 
 
 def _cases(tests: str) -> int:
