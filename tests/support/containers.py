@@ -188,7 +188,7 @@ def _make_image(name, folder, python, node=False):
         add("bin", tarfile.SYMTYPE, target="usr/bin")
         for tool in set(subprocess.check_output(["busybox", "--list"], text=True).split()) - {"busybox"}:
             add(f"usr/bin/{tool}", tarfile.SYMTYPE, target="busybox")
-        for path in _python_files(node) if python else ():
+        for path in python_files(*(["/usr/bin/node"] if node else [])) if python else ():
             archive.add(path, filter=lambda entry: None if "/config-3" in entry.name else entry)
         if node:
             archive.add(Path(shutil.which("npm")).resolve().parents[1], "usr/lib/node_modules/npm")
@@ -197,9 +197,10 @@ def _make_image(name, folder, python, node=False):
     subprocess.run(["podman", "import", "--quiet", "--change", search_path, folder / "image.tar", name], check=True)
 
 
-def _python_files(node):
+def python_files(*others):
+    """The system's Python, bash and these programs, with the libraries that they load."""
     library = Path("/usr/lib", Path("/usr/bin/python3").resolve().name)
-    programs = ["/usr/bin/python3", "/usr/bin/bash", *(["/usr/bin/node"] if node else [])]
+    programs = ["/usr/bin/python3", "/usr/bin/bash", *others]
     modules = [*library.glob("lib-dynload/*.so"), pydantic_core._pydantic_core.__file__]  # A worker imports ours.
     needs = subprocess.check_output(["ldd", *programs, *modules], text=True)
     return [*programs, library, *sorted(set(re.findall(r"(/\S+) \(0x", needs)))]

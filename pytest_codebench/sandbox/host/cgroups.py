@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -53,9 +54,14 @@ class Group:
                 raise TrialError("runner", f"cannot move a process into {folder}: {error.strerror}") from None
 
     def remove(self) -> None:
+        """Its last process closes its sockets a moment before it is gone."""
+        deadline = time.monotonic() + 2
         for folder in self.folders:
-            with suppress(OSError):
-                folder.rmdir()
+            while folder.exists() and time.monotonic() < deadline:
+                try:
+                    folder.rmdir()
+                except OSError:
+                    time.sleep(0.005)
 
 
 def _settings(limits: Limits) -> dict[str, int | str]:
