@@ -236,7 +236,7 @@ class State:
             given.sandbox,
             all(each.traits.free for each in self.contestants),
             Settings(**settings),
-            RemoteBudget(self.caps, self.line) if self.line and self.is_remote else Budget(self.caps, self.folder),
+            self._budget(),
             tuple(dict.fromkeys(hidden)),
             installs=self._installs(),
         )
@@ -244,6 +244,12 @@ class State:
         if given.judge and self.spends:
             bench.judge = checked(self._lineup([given.judge], [], [])[0], bench.budget, self.registry).settings
         return bench
+
+    def _budget(self) -> Budget:
+        if self.line and self.is_remote:
+            return RemoteBudget(self.caps, self.line)
+        has_local_workers = self.distributed and any(map(is_local, self.config.getoption("tx")))
+        return Budget(self.caps, self.folder, alone=not (self.is_worker or has_local_workers))
 
     def _installs(self) -> Installs:
         """Their progress goes to the real stderr, which pytest does not capture just now and xdist's workers share."""

@@ -62,8 +62,9 @@ class Reservation(NamedTuple):
 class Budget:
     """A request is entered before it is sent, so whatever kills us, what may have been spent stays spent."""
 
-    def __init__(self, caps: Caps | None = None, folder: Path | None = None) -> None:
-        self.caps = caps or Caps()
+    def __init__(self, caps: Caps | None = None, folder: Path | None = None, *, alone: bool = False) -> None:
+        """`alone` says that no other process uses the ledger, which saves a file lock for each request."""
+        self.caps, self._is_shared = caps or Caps(), bool(folder) and not alone
         self.folder = folder
         self._settled = Spend()
         self._billed: list[Sequence[float | None]] = []
@@ -112,7 +113,7 @@ class Budget:
         with ExitStack() as exclusive:
             if self.caps:
                 exclusive.enter_context(self._lock)
-                exclusive.enter_context(locked(self._file("budget.lock")) if self.folder else nullcontext())
+                exclusive.enter_context(locked(self._file("budget.lock")) if self._is_shared else nullcontext())
                 if self.caps.passed_by(self.spent().plus(amount)):
                     for key in [key for key in self._held if not _alive(int(key.partition("-")[0]))]:
                         self.release(key, self._held[key])
