@@ -110,6 +110,15 @@ def test_solves_a_task_on_the_meter_without_seeing_the_key(run, agent):
         assert "HOME=" in result["content"] and "HOME=" in json.dumps(requests[-1].results)
 
 
+def test_solves_a_task_where_namespaces_are_forbidden(run, agent, project):
+    limited = (
+        "from pytest_codebench.sandbox.host.landlock import Landlock\nLandlock.ways, Landlock.abi = ((0, True),), 4"
+    )
+    project.write("conftest.py", limited)
+    outcome, _ = run(agent, solution(agent), FIX, "--sandbox=landlock")
+    assert (outcome.record["verdict"], outcome.record["usage"]["output"]) == ("pass", 24), outcome.output
+
+
 @pytest.mark.parametrize(
     ("agent", "wire"),
     [("opencode", "messages"), ("opencode", "responses"), ("aider", "messages"), ("mini-swe-agent", "messages")],
