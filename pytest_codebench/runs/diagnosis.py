@@ -20,6 +20,7 @@ MEANINGS = {
     "cut-off": "a reply was cut off at the limit of output tokens",
     "crashed": "the agent ended with an error",
     "asked-a-question": "it ended with a question, and nobody is there to answer",
+    "patch-rejected": "its patch does not apply",
     "no-change": "it changed no file",
     "put-back": "it changed files that grading put back",
     "broke-other-tests": "it broke tests that passed before",
@@ -60,6 +61,8 @@ def diagnose(record: Record, steps: Sequence[Mapping[str, Any]]) -> tuple[str, .
     """`steps` are the transcript's. A pass that was failed as suspect has its findings instead."""
     if record.verdict != "fail" or record.reason == "suspect":
         return ()
+    if record.reason == "patch-rejected":
+        return ("patch-rejected",)
     calls = list(_calls(steps))
     test_runs = [call for call in calls if _TEST_RUN.search(call.command)]
     said = next((step["message"] for step in reversed(steps) if step["source"] == "agent"), "")

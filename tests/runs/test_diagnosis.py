@@ -70,6 +70,7 @@ TESTED = ("python -m pytest -q", "3 passed\n[exit code 0]")
         (steps(*[("ls", ""), ("cat a", "")] * 3), {"stop": "max-turns"}, "looping out-of-turns never-ran-tests"),
         (steps(), {"mode": "ask", "lines_changed": 0}, "wrong-answer"),
         (steps(), {}, "wrong-answer"),
+        (steps(), {"reason": "patch-rejected", "stop": "error"}, "patch-rejected"),
         (steps(TESTED), {"reason": "regression"}, "broke-other-tests"),
     ],
 )

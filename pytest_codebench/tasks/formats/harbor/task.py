@@ -1,10 +1,10 @@
 """A Harbor folder as one of our tasks."""
 
-import tomllib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from ....core.config import parse_toml
 from ....core.errors import FileError
 from ...compose import LOGS
 from ...model import Dockerfile
@@ -23,7 +23,7 @@ _OPEN = ("*",)
 
 def load(file: Path) -> LoadedTask:
     try:
-        row = Row(tomllib.loads(read_text(file, 1 << 20)), 0)
+        row = Row(parse_toml(read_text(file, 1 << 20)), 0)
     except (ValueError, RecursionError) as error:
         raise FileError(file, None, f"not valid TOML: {error}") from None
     config = validated(Config, row, file)
