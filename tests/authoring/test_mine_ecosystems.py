@@ -110,8 +110,16 @@ def test_tox_gives_packages_and_variables_but_not_those_of_other_environments(pr
     assert "pytest freezegun Django --requirement=more.txt\n" in recipe.install.run[0]
 
 
-def test_django_gets_its_settings_and_its_plugin(project):
-    recipe = recipe_of(project, {"tests/settings.py": "INSTALLED_APPS = []", "tests/test_a.py": ""})
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tests/settings.py": "INSTALLED_APPS = []"},
+        {"tox.ini": "[testenv]\ncommands = python -m django test --settings=tests.settings"},
+    ],
+)
+def test_django_gets_its_tests_settings_and_its_plugin(project, files):
+    example = {"example/manage.py": 'os.environ.setdefault("DJANGO_SETTINGS_MODULE", "example.settings")'}
+    recipe = recipe_of(project, {**files, **example, "tests/test_a.py": ""})
     assert recipe.env["DJANGO_SETTINGS_MODULE"] == "tests.settings"
     assert "pytest-django" in recipe.install.run[0]
 

@@ -30,7 +30,7 @@ _PLUGINS = {
 }
 """Each with what shows in the configuration that pytest will not start well without it."""
 _ARGUMENTS = {"pytest-cov": "--no-cov", "pytest-benchmark": "--benchmark-disable"}
-_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["'\]]*\s*[,=]\s*["']?([\w.]+)""")
+_SETTINGS = re.compile(r"""(?:DJANGO_SETTINGS_MODULE["'\]]*\s*[,=]\s*|--(?:settings|ds)[= ])["']?([\w.]+)""")
 # Build tools from before the interpreter's first year may not run on it, or know no editable installs.
 _OLDEST_BUILD_TOOLS = f"{2012 + sys.version_info.minor}-10-01"
 
@@ -81,12 +81,15 @@ class _Project:
 
     @cached_property
     def django_settings(self) -> str:
-        scripts = self.revision.matching(r"(\w+/)?(run_?tests|manage|conftest)\.py|Makefile")
+        """A `manage.py` comes last: it may be that of an example site."""
+        scripts = self.revision.matching(r"(\w+/)?(run_?tests|conftest)\.py|Makefile")
         if named := _SETTINGS.search(self.configuration + self.revision.texts(scripts)):
             return named[1]
-        files = self.revision.matching(r"tests?/(\w+/)?(test_)?settings\.py|test_settings\.py")
-        usual = (path for path in files if "INSTALLED_APPS" in self.revision.text(path))
-        return next(usual, "").removesuffix(".py").replace("/", ".")
+        for path in self.revision.matching(r"tests?/(\w+/)?(test_)?settings\.py|test_settings\.py"):
+            if "INSTALLED_APPS" in self.revision.text(path):
+                return path.removesuffix(".py").replace("/", ".")
+        named = _SETTINGS.search(self.revision.texts(self.revision.matching(r"(\w+/)?manage\.py")))
+        return named[1] if named else ""
 
     @property
     def env(self) -> dict[str, str]:
