@@ -48,7 +48,9 @@ KINDS |= {"landlock-old": OldLandlock, "landlock-runner": RunnersLandlock, "land
 KINDS["docker-apart"] = Docker
 HERE = next((name for name in ("bubblewrap", "landlock") if KINDS[name]().problem() is None), None)
 SLOW = pytest.mark.integration
-MARKS = {"local": (), HERE: (), "docker-apart": pytest.mark.full}
+MARKS = {"local": (), HERE: ()} | dict.fromkeys(
+    ("docker-apart", "landlock-old", "landlock-unbrokered"), pytest.mark.full
+)
 REPOSITORY = Path(__file__).parents[2]
 
 

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 from agent_programs import PACKAGES
@@ -9,7 +10,9 @@ from containers import engine_apart
 from model_server import ModelServer, Say
 from sessions import open_session, python, sh
 
+from pytest_codebench.agents.programs import programs
 from pytest_codebench.sandbox.container.engines import Docker, Podman
+from pytest_codebench.sandbox.container.packages import volume_of
 from pytest_codebench.tasks.model import Limits
 
 pytestmark = [pytest.mark.full, pytest.mark.timeout(1200)]
@@ -85,6 +88,7 @@ SUBMIT = ("bash", {"command": "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"})
 @pytest.mark.parametrize("agent", CALLS)
 def test_a_preset_is_installed_once_and_solves_a_task_in_an_image_without_node(project, agent):
     """The second engine has no network at all, so it can only use what the first has installed."""
+    package = replace(programs()[agent].as_package(), version=PACKAGES[agent][2])
     last = Say("Done.", [SUBMIT] * (agent == "mini-swe-agent"))
     project.tasks({"image": {"dockerfile": "Dockerfile"}, "verify": "file_contains:notes.txt:right"})
     for network in (True, False):
@@ -92,6 +96,8 @@ def test_a_preset_is_installed_once_and_solves_a_task_in_an_image_without_node(p
             engine_apart("docker", network=network, node=True) as found,
             ModelServer([Say(calls=CALLS[agent]), last]) as server,
         ):
+            if network:
+                found.run("volume", "rm", "--force", volume_of(package))
             project.write("evals/Dockerfile", f"FROM {found.node}\nRUN rm /usr/bin/node /usr/bin/npm\n")
             options = [f"--base-url={server.url}", "--model=m", f"--agent-option=version={PACKAGES[agent][2]}"]
             env = {"CODEBENCH_IMAGE": found.node, "OPENAI_API_KEY": "dummy-key", "ANTHROPIC_API_KEY": "dummy-key"}
