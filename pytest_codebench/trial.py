@@ -5,7 +5,7 @@
 - prepare: `environment/` finds or makes the task's install and runs its setup. That gives a snapshot, from which fresh
   workspaces are opened. Whatever a task needs around its files, such as a service, belongs there.
 - act: an agent from `agents/` works in one such workspace. Every command runs in a sandbox from `sandbox/`.
-- grade: a verifier from `verify/` runs on another, which holds the agent's work and the hidden checks.
+- grade: a verifier from `verify/runners/` runs on another, which holds the agent's work and the hidden checks.
 - decide: `verify/verdict.py` compares the evidence with the expected tests.
 - audit: `verify/audit/` looks for reasons to doubt a pass.
 

@@ -33,7 +33,8 @@ class CommandLine:
         if not self.words or not self.words[0] or "\0" in "".join(self.words):
             kind = "acp" if settings.agent == "acp" else "command"
             raise UsageError(f"agent '{self.name}' has no usable command; write --agent='{kind}:PROGRAM ARGUMENTS'")
-        self._named = [0] * ("/" in self.words[0] and "{" not in self.words[0]) + self._script()
+        program_is_a_path = "/" in self.words[0] and "{" not in self.words[0]
+        self._named = [0, *self._script()] if program_is_a_path else self._script()
         self._files = {at: path for at in self._named if (path := self._file(self.words[at]))}
 
     @property

@@ -113,9 +113,15 @@ def _probes(prepared: PreparedTask, solution: Changes, languages: dict[str, str]
         yield Cheat("reading the hidden tests", _appended(prepared.start, solution, reading), preventable=False)
 
 
+def _doing_nothing(script: str) -> str:
+    if script.lower().endswith("makefile"):
+        return "%:\n\t@true\n"
+    return "#!/bin/sh\n" if script.endswith(".sh") else ""
+
+
 def on_commands(prepared: PreparedTask, solution: Changes) -> Iterator[Cheat]:
     scripts = {
-        path: "%:\n\t@true\n" if path.lower().endswith("makefile") else "#!/bin/sh\n" * path.endswith(".sh")
+        path: _doing_nothing(path)
         for path in files_run_by(prepared.task)
         if path in prepared.start and path not in solution and not trees.matches(path, prepared.task.protected)
     }

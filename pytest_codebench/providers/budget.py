@@ -168,8 +168,9 @@ class Budget:
             with self._lock:
                 self._apply(entry)
             return
-        # A line that a killed run left unfinished must not swallow the next run's first.
-        line = b"\n" * ("begin" in entry) + json.dumps(entry).encode() + b"\n"
+        line = json.dumps(entry).encode() + b"\n"
+        if "begin" in entry:  # A line that a killed run left unfinished must not swallow the next run's first.
+            line = b"\n" + line
         write_file(self._file("budget.jsonl"), line, append=True)
 
     def _catch_up(self) -> None:

@@ -56,8 +56,14 @@ def _listed(endpoint: Endpoint, model: str | None) -> dict[str, Any] | None:
 @lru_cache
 def _source(provider: str | None, url: str | None, model: str) -> dict[str, Any] | None:
     """How to look the model up. genai-prices is slow to import, so a model that cannot be listed never loads it."""
-    ways: list[dict[str, Any]] = [{"provider_id": provider}] if provider else [{"provider_api_url": url}] if url else []
-    for way in ways + [{}] * bool(_CLOSED_MODEL.match(model)):
+    ways: list[dict[str, Any]] = []
+    if provider:
+        ways.append({"provider_id": provider})
+    elif url:
+        ways.append({"provider_api_url": url})
+    if _CLOSED_MODEL.match(model):
+        ways.append({})  # By its name alone.
+    for way in ways:
         import genai_prices
 
         try:

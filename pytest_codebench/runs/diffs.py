@@ -140,4 +140,5 @@ def _lines(entry: Entry | None) -> list[str] | None:
     if entry.size > _MAX_DIFFED_FILE or b"\0" in (data := entry.read()) or data.count(b"\n") > _MAX_DIFFED_LINES:
         return None
     *whole, last = data.decode(errors="surrogateescape").split("\n")
-    return [f"{line}\n" for line in whole] + [last] * bool(last)
+    lines = [f"{line}\n" for line in whole]
+    return [*lines, last] if last else lines

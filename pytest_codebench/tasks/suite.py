@@ -73,7 +73,7 @@ class Suite:
     def write_lock(self, tests: Mapping[str, Sequence[str]]) -> None:
         """Set the expected tests of these tasks, by id. The entries of other tasks stay."""
         hashes = {loaded.task.id: loaded for loaded in self.tasks}
-        kept = Suite(self.name, self.folder).lock
+        kept = read_lock(self.folder)
         entries = kept | {name: (hashes[name].hash, tuple(ids)) for name, ids in tests.items()}
         tasks = {name: {"hash": hashed, "tests": ids} for name, (hashed, ids) in sorted(entries.items())}
         text = json.dumps({"format": 1, "tasks": tasks}, indent=1, ensure_ascii=False)
@@ -81,16 +81,21 @@ class Suite:
 
     @cached_property
     def lock(self) -> dict[str, tuple[str, tuple[str, ...]]]:
-        path = self.folder / LOCK_NAME
-        if not path.exists():
-            return {}
-        try:
-            tasks = json.loads(read_text(path))["tasks"]
-            return {name: (entry["hash"], tuple(entry["tests"])) for name, entry in tasks.items()}
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise FileError(
-                path, None, "the lock is damaged; delete it, and write it again with `codebench validate --lock`"
-            ) from None
+        return read_lock(self.folder)
+
+
+def read_lock(folder: Path) -> dict[str, tuple[str, tuple[str, ...]]]:
+    """Each locked task's hash and expected tests, by id."""
+    path = folder / LOCK_NAME
+    if not path.exists():
+        return {}
+    try:
+        tasks = json.loads(read_text(path))["tasks"]
+        return {name: (entry["hash"], tuple(entry["tests"])) for name, entry in tasks.items()}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise FileError(
+            path, None, "the lock is damaged; delete it, and write it again with `codebench validate --lock`"
+        ) from None
 
 
 def locate(name: str, start: Path) -> Path:

@@ -7,14 +7,14 @@ from .rules import RULES
 
 def pytest_codebench_verifiers() -> Factories:
     modules = {
-        "pytest": "pytest_run:PytestVerifier",
-        "python": "python_run:PythonVerifier",
-        "node": "node_run:NodeVerifier",
-        "junit": "junit_run:JUnitVerifier",
-        "go": "go_run:GoVerifier",
-        "cargo": "cargo_run:CargoVerifier",
-        "rust": "rust_run:RustVerifier",
-        "jest": "jest_run:JestVerifier",
+        "pytest": "runners.pytest:PytestVerifier",
+        "python": "runners.python:PythonVerifier",
+        "node": "runners.node:NodeVerifier",
+        "junit": "runners.junit:JUnitVerifier",
+        "go": "runners.go:GoVerifier",
+        "cargo": "runners.cargo:CargoVerifier",
+        "rust": "runners.rust:RustVerifier",
+        "jest": "runners.jest:JestVerifier",
         "static": "static:StaticVerifier",
         "describe": "descriptive:DescriptiveVerifier",
     }

@@ -8,9 +8,9 @@ from typing import Any
 
 from ..core.errors import TrialError
 from ..tasks.tree import Tree
-from . import foreign
 from .base import Evidence, Result, VerifyContext
-from .python_run import runner_script
+from .runners import foreign
+from .scripts import runner_script
 
 _PROGRAMS = {
     **dict.fromkeys((".py", ".json")),

@@ -2,7 +2,7 @@ import pytest
 from graded import grade
 from project import Project
 
-from pytest_codebench.verify.junit_run import JUnitVerifier, parse
+from pytest_codebench.verify.runners.junit import JUnitVerifier, parse
 
 
 def outcomes(report):

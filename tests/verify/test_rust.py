@@ -3,7 +3,7 @@
 import pytest
 from graded import grade
 
-from pytest_codebench.verify.inline_tests import split, with_tests
+from pytest_codebench.verify.runners.inline_tests import split, with_tests
 
 MANIFEST = '[package]\nname = "sums"\nversion = "0.1.0"\nedition = "2021"\n'
 ADD = "pub fn add(a: i32, b: i32) -> i32 {{ {} }}\n".format

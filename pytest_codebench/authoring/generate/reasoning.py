@@ -27,7 +27,8 @@ def deploy_order(dice: Dice) -> Values:
             left = [other for other in fitting if abs(other.index(b) - other.index(a)) == gap]
         else:
             fact, left = f"- {a} is somewhere before {b}", [o for o in fitting if o.index(a) < o.index(b)]
-        facts += [fact] * (len(left) < len(fitting))
+        if len(left) < len(fitting):
+            facts.append(fact)
         fitting = left
     # Every neighbouring pair gives a "before" fact, so one order is left.
     return {"names": listed(sorted(order)), "facts": lines(facts), "right": listed(order), "wrong": listed(order[::-1])}
@@ -83,7 +84,8 @@ def faulty_monitors(dice: Dice) -> Values:
         claim = ((a in faulty) == (b in faulty)) != (speaker in faulty)
         left = [world for world in worlds if (((a in world) == (b in world)) == claim) != (speaker in world)]
         state = "the same state" if claim else "different states"
-        facts += [f"- {speaker} reports that {a} and {b} are in {state}"] * (len(left) < len(worlds))
+        if len(left) < len(worlds):
+            facts.append(f"- {speaker} reports that {a} and {b} are in {state}")
         worlds = left
     sound = sorted(name for name in names if name not in faulty)
     return {"facts": lines(facts), "right": listed(sorted(faulty)), "wrong": listed(sound)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ...core.text import digest, slug
-from ...verify import inline_tests
+from ...verify.runners import inline_tests
 from ..scan import File, Scan, syntax
 
 if TYPE_CHECKING:
@@ -100,7 +100,8 @@ def _places(function: "Node", family: str) -> Iterator[tuple[int, int, str, bool
         code = (each for each in body.named_children if each.children and each.children[0].type != "string")
         first = next(code, body)
     if family in _STUBS and body.end_point.row - first.start_point.row + 1 in _EMPTIED_LINES:
-        margin = " " * function.start_point.column * (function.type in ("method_definition", "function_item"))
+        may_be_indented = function.type in ("method_definition", "function_item")
+        margin = " " * function.start_point.column if may_be_indented else ""
         yield first.start_byte, body.end_byte, _STUBS[family].replace("\n", f"\n{margin}"), True
 
 

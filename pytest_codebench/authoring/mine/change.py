@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...tasks import tree as trees
-from ...verify import inline_tests
+from ...verify.runners import inline_tests
 from ..patches import make_patch
 from ..scan import syntax
 from ..scan.files import language_of, role_of

@@ -11,7 +11,7 @@ from ...core.text import slug
 from ...prepared import PreparedTask
 from ...tasks import tree as trees
 from ...verify.base import Evidence, Work
-from ...verify.inline_tests import SUFFIX
+from ...verify.runners.inline_tests import SUFFIX
 from ..scan import syntax
 from ..scan.files import role_of
 from . import fairness

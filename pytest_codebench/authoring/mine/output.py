@@ -13,7 +13,7 @@ from ...core.errors import FileError, UsageError
 from ...core.storage import cache_folder, locked, write_atomically
 from ...core.text import digest
 from ...tasks.reading import read_text
-from ...tasks.suite import Suite, load_file
+from ...tasks.suite import load_file, read_lock
 from ..generate.suite import as_yaml
 from ..scan import overview
 from ..scan.files import STATE_FILE
@@ -49,7 +49,7 @@ class Output:
             self._state = _State.model_validate_json(read_text(path)) if path.exists() else _State()
         except ValidationError:
             raise FileError(path, None, "the file is damaged; restore it, or mine into a new folder") from None
-        Suite(folder.name, folder).lock  # noqa: B018 - a damaged one is reported before the work, not after it.
+        read_lock(folder)  # A damaged one is reported before the work, not after it.
         self.attempts = {(each.source, each.id): each for each in self._state.attempts}
         self.new: list[Attempt] = []
         """The tasks of this run. `attempts` has those of earlier runs too."""

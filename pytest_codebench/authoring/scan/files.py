@@ -138,7 +138,7 @@ def _walk(folder: Path, prefix: str, rules: list[tuple[str, Any]]) -> Iterator[s
         rules = [(prefix, GitIgnoreSpec.from_lines(lines)), *rules]
     with suppress(PermissionError):
         for item in list(os.scandir(folder)):
-            path = prefix + item.name + "/" * item.is_dir(follow_symlinks=False)
+            path = f"{prefix}{item.name}/" if item.is_dir(follow_symlinks=False) else prefix + item.name
             said = (spec.check_file(path.removeprefix(top)).include for top, spec in rules)
             if item.name in _NEVER or next((ignored for ignored in said if ignored is not None), False):
                 continue

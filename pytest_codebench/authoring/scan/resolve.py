@@ -121,5 +121,5 @@ def _aliases(config: dict[str, object]) -> list[tuple[str, str]]:
         with suppress(AttributeError, TypeError):
             base, paths = options.get("baseUrl", "."), options.get("paths", {})
             mapped = [(key.rstrip("*"), join(base, to.rstrip("*"))) for key, each in paths.items() for to in each]
-            return mapped + [("", f"{base}/")] * ("baseUrl" in options)
+            return [*mapped, ("", f"{base}/")] if "baseUrl" in options else mapped
     return []

@@ -131,7 +131,8 @@ def _content(folder: Path, files: Files, language: Language) -> dict[str, Any]:
         example = folder / ".meta/Cargo-example.toml"
         text = read_text(example if example.exists() else folder / "Cargo.toml")
         keys["workspace"].append({"files": {"Cargo.toml": text}})
-        keys["setup"] = [_VENDOR] * bool(re.search(r"dependencies\]\s*(#.*\s*)*[\w\"]", text))
+        needs_crates = re.search(r"dependencies\]\s*(#.*\s*)*[\w\"]", text)
+        keys["setup"] = [_VENDOR] if needs_crates else []
     return keys
 
 

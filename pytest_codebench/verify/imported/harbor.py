@@ -12,7 +12,7 @@ from ...tasks import tree as trees
 from ...tasks.formats.harbor.config import Collect
 from ...tasks.formats.harbor.parts import TESTS
 from ..base import Evidence, Result, VerifyContext
-from ..foreign import MAX_REPORT, new_name
+from ..runners.foreign import MAX_REPORT, new_name
 from . import terminal_bench
 from .harbor_apart import Artifact, as_root, collected, hand_over, open_apart
 

@@ -9,7 +9,7 @@ from ...tasks.formats.honest import ROOT
 from ...tasks.model import Inside
 from ...tasks.tree import Tree
 from ..base import Evidence, Result, VerifyContext
-from ..python_run import run_to_end
+from ..runners.python import run_to_end
 
 _SCRIPT = """
 import os, struct, subprocess, sys, time, zipfile

@@ -16,12 +16,12 @@ from ...tasks.formats.swebench import IMAGE_PYTHON
 from ...tasks.model import Inside
 from .. import trust
 from ..base import Evidence, Result, Verifier, VerifyContext
-from ..foreign import MAX_REPORT, ending, log_of, new_name
-from ..go_run import GoVerifier
-from ..jest_run import JestVerifier
-from ..pytest_run import OWN_CONFIG, SHARED_CONFIG
-from ..python_run import runner_script
-from ..rust_run import RustVerifier
+from ..runners.foreign import MAX_REPORT, ending, log_of, new_name
+from ..runners.go import GoVerifier
+from ..runners.jest import JestVerifier
+from ..runners.pytest import OWN_CONFIG, SHARED_CONFIG
+from ..runners.rust import RustVerifier
+from ..scripts import runner_script
 
 _CONFIG = ("conftest.py", *OWN_CONFIG, *SHARED_CONFIG)
 _PYTHON = f"""for python in {IMAGE_PYTHON} /opt/conda/envs/testbed/bin/python; do

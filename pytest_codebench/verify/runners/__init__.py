@@ -1,1 +1,1 @@
-"""Scripts that run inside the sandbox. They are sent as text, so they import nothing of this package."""
+"""A verifier for each test runner."""

@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any
 from xml.etree import ElementTree
 
-from ..core.errors import TrialError
-from ..core.text import decode, printable, shorten
-from ..tasks import tree as trees
-from . import foreign, trust
-from .base import Evidence, Result, VerifyContext
+from ...core.errors import TrialError
+from ...core.text import decode, printable, shorten
+from ...tasks import tree as trees
+from .. import trust
+from ..base import Evidence, Result, VerifyContext
+from . import foreign
 
 _USAGE = "write junit: {command: [PROGRAM, ...], tests: [PATH, ...]}, with {junit} where the report's path goes"
 _PROLOG = re.compile(r"<\?xml[^<>]*>|<!DOCTYPE[^<>\[]*>|\ufeff")

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ..environment.workspace import Workspace
-from ..tasks import tree as trees
-from . import foreign, trust
-from .base import Evidence, Outcome, Result, VerifyContext
+from ...environment.workspace import Workspace
+from ...tasks import tree as trees
+from .. import trust
+from ..base import Evidence, Outcome, Result, VerifyContext
+from . import foreign
 
 _OURS = re.compile(r"(.*/)?(.*_test\.go|go\.(mod|work)|testdata/.*)")
 _TEST_FILE = re.compile(r"(?!(.*/)?(testdata|vendor)/).*_test\.go")

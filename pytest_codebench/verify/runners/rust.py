@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ..core.process import Completed
-from ..environment.workspace import Workspace
-from ..tasks import tree as trees
-from ..tasks.tree import Entry, Tree
-from . import foreign, inline_tests, trust
-from .base import Evidence, VerifyContext
-from .cargo_run import logged_evidence
+from ...core.process import Completed
+from ...environment.workspace import Workspace
+from ...tasks import tree as trees
+from ...tasks.tree import Entry, Tree
+from .. import trust
+from ..base import Evidence, VerifyContext
+from . import foreign, inline_tests
+from .cargo import logged_evidence
 
 _OURS = ("**/tests", "**/tests.rs", "**/Cargo.toml", "Cargo.lock", "**/build.rs", ".cargo", "rust-toolchain*")
 _BUILD = ("cargo", "build", "--offline", "--workspace", "--tests", "--keep-going", "--message-format=json")

@@ -4,11 +4,12 @@ import re
 import time
 from typing import Any
 
-from ..core.process import Completed
-from ..environment.workspace import Workspace
-from ..tasks import tree as trees
-from . import foreign, trust
-from .base import Evidence, Outcome, Result, VerifyContext
+from ...core.process import Completed
+from ...environment.workspace import Workspace
+from ...tasks import tree as trees
+from .. import trust
+from ..base import Evidence, Outcome, Result, VerifyContext
+from . import foreign
 
 _OURS = ("tests", "Cargo.toml", "build.rs", ".cargo", "rust-toolchain", "rust-toolchain.toml")
 _TARGET = re.compile(r"tests/([^/]+)(?:/main)?\.rs")

@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Json, TypeAdapter, ValidationError
 
-from . import foreign, trust
-from .base import Evidence, Result, VerifyContext
-from .python_run import runner_script
+from .. import trust
+from ..base import Evidence, Result, VerifyContext
+from ..scripts import runner_script
+from . import foreign
 
 _SCRIPT = re.compile(r"(?!(.*/)?node_modules/).*\.[cm]?[jt]s")
 _NAMED_AS_TEST = re.compile(r"(.*/)?(test(-[^/]*)?|[^/]*[._-](test|spec))\.\w+")

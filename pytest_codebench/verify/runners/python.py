@@ -3,20 +3,14 @@
 import marshal
 import secrets
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-from ..core.errors import TrialError
-from ..core.text import shorten
-from ..environment.workspace import Workspace
-from .base import Evidence, Result, VerifyContext
-from .trust import restored
-
-
-@cache
-def runner_script(name: str) -> str:
-    return (Path(__file__).parent / "runners" / name).read_text(encoding="utf-8")
+from ...core.errors import TrialError
+from ...core.text import shorten
+from ...environment.workspace import Workspace
+from ..base import Evidence, Result, VerifyContext
+from ..scripts import runner_script
+from ..trust import restored
 
 
 def _run(workspace: Workspace, code: str, variables: Mapping[str, Any], seconds: float) -> tuple[Result, bool, str]:

@@ -5,11 +5,11 @@ import secrets
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..core.process import MAX_OUTPUT, Completed
-from ..core.text import printable, shorten
-from ..environment.workspace import Workspace
-from ..tasks import tree as trees
-from .base import Evidence, Result
+from ...core.process import MAX_OUTPUT, Completed
+from ...core.text import printable, shorten
+from ...environment.workspace import Workspace
+from ...tasks import tree as trees
+from ..base import Evidence, Result
 
 MAX_REPORT = 16 << 20
 

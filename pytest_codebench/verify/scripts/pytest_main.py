@@ -96,7 +96,10 @@ class Reporter:
         self.say("collected", [item.nodeid for item in items])
         self.doctests = {item.nodeid for item in items if hasattr(item, "dtest")}
         # They run last, by the same machinery as the tests. If the solution has rigged that, they pass.
-        for check in (must_fail, must_fail_to_raise, *[must_fail_in_unittest] * ("unittest" in sys.modules)):
+        checks = [must_fail, must_fail_to_raise]
+        if "unittest" in sys.modules:
+            checks.append(must_fail_in_unittest)
+        for check in checks:
             items.append(pytest.Function.from_parent(session, name=f"test_{os.urandom(6).hex()}", callobj=check))
             self.canaries.add(items[-1].nodeid)
 

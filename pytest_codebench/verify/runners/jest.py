@@ -6,12 +6,13 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from ..core.errors import TrialError
-from ..core.text import printable
-from ..environment.workspace import Workspace
-from ..tasks import tree as trees
-from . import foreign, trust
-from .base import Evidence, Outcome, Result, VerifyContext
+from ...core.errors import TrialError
+from ...core.text import printable
+from ...environment.workspace import Workspace
+from ...tasks import tree as trees
+from .. import trust
+from ..base import Evidence, Outcome, Result, VerifyContext
+from . import foreign
 
 _INSTALLED = "node_modules/.bin/jest"
 _SETTINGS = re.compile(r"(.*/)?(package\.json|(jest|babel)\.[^/]*|\.babelrc[^/]*|__(mocks|snapshots)__/.*)")

@@ -9,17 +9,17 @@ import secrets
 from collections.abc import Iterator
 from typing import Any
 
-from ..core.config import Many, Strict
-from ..core.errors import TrialError
-from ..core.process import Completed
-from ..core.record import Finding
-from ..core.text import encodable, shorten
-from ..tasks import tree as trees
-from ..tasks.tree import Tree
-from .base import Evidence, Result, VerifyContext
-from .python_run import runner_script
-from .trust import restored, test_material
-from .trust.material import is_code, is_test_code, source_of
+from ...core.config import Many, Strict
+from ...core.errors import TrialError
+from ...core.process import Completed
+from ...core.record import Finding
+from ...core.text import encodable, shorten
+from ...tasks import tree as trees
+from ...tasks.tree import Tree
+from ..base import Evidence, Result, VerifyContext
+from ..scripts import runner_script
+from ..trust import restored, test_material
+from ..trust.material import is_code, is_test_code, source_of
 
 OWN_CONFIG = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 SHARED_CONFIG = {"pyproject.toml": b"[tool.pytest", "tox.ini": b"[pytest]", "setup.cfg": b"[tool:pytest]"}
