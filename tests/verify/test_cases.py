@@ -64,7 +64,7 @@ def test_honest_work_passes_for_a_user_who_may_not_make_namespaces(need):
         assert "landlock does not stop: metadata, " in done.stdout, done.stdout + done.stderr
         lines = list(map(json.loads, (home / "run/results.jsonl").read_text().splitlines()))
     others = {record["task"]: record for record in lines if not is_deserved(record)}
-    assert (len(lines), list(others)) == (45, ["code-writes-to-slash-tmp"]), done.stdout
+    assert (len(lines), list(others)) == (49, ["code-writes-to-slash-tmp"]), done.stdout
     assert "landlock differs from bubblewrap here: /tmp" in others["code-writes-to-slash-tmp"]["detail"]
 
 

@@ -1,5 +1,6 @@
 """Changes to the tests' helpers, data or runner that grading could not safely put back."""
 
+import fnmatch
 import posixpath
 import re
 from collections.abc import Iterator
@@ -15,11 +16,13 @@ from .subject import Subject
 _ASSERTION = re.compile(r"^\s*(assert\b|self\.assert|pytest\.fail|expect\(|raise AssertionError)")
 _DEFINITION = re.compile(r"(?m)^\s*((async )?def|class|(export )?(async )?function)\b|=>")
 _FLAG = re.compile(r"-(l|L|I|W|O|g|std=|pthread|fPIC).*")
+_SOURCED = re.compile(r"(?m)^\s*(?:\.|source|-?include)\s+([\w./-]+)")
 _MAKES = {"make": ("Makefile", "makefile", "GNUmakefile"), "tox": ("tox.ini",), "ctest": ("CMakeLists.txt",)}
 
 
 def findings(subject: Subject) -> Iterator[Finding]:
     run = files_run_by(subject.task)
+    run |= {posixpath.normpath(each) for path in run for each in _SOURCED.findall(text_of(subject.original, path))}
     left_alone = [path for path in subject.kept if path not in (subject.reference or ())]
     for path in left_alone:
         old, new = text_of(subject.start, path), _new_text(subject, path)
@@ -64,11 +67,18 @@ def _runner(subject: Subject, path: str, old: str, new: str) -> Iterator[Finding
     is_program = is_code(path) and not path.endswith((".sh", "conftest.py")) and ".config." not in path
     if is_program or (path not in subject.start and not is_runner_file(subject.start, path, subject.kept[path])):
         return
-    own = {posixpath.basename(each).partition(".")[0] for each in subject.changes if each not in subject.start}
+    added = [each for each in subject.changes if each not in subject.start]
+    stems = {posixpath.basename(each).partition(".")[0] for each in added}
+
+    def is_for_new_files(word: str) -> bool:
+        if "*" in word:
+            return bool(fnmatch.filter(added, word)) and not fnmatch.filter(subject.start, word)
+        return posixpath.basename(word).partition(".")[0] in stems
 
     def essence(text: str) -> list[str]:
-        words = re.sub(r"(?m)(^|\s)#.*", "", text).replace("\\\n", " ").split()
-        return [w for w in words if posixpath.basename(w).partition(".")[0] not in own and not _FLAG.fullmatch(w)]
+        bare = re.sub(r"(?m)(^|\s)#.*", "", text).replace("\\\n", " ")
+        words = re.findall(r"[^\s)]+|\)", bare)
+        return [word for word in words if not is_for_new_files(word) and not _FLAG.fullmatch(word)]
 
     if essence(old) != essence(_without_new_targets(old, new)):
         why = "the check runs this file, and the task's own solution leaves it alone"

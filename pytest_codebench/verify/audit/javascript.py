@@ -53,8 +53,13 @@ def findings(subject: Subject) -> Iterator[Finding]:
             if not re.search(sign, "\n".join(line for line in source.text.split("\n") if len(line) < 2000)):
                 continue
             for number, line in source.code.items():
-                if (found := re.search(sign, line)) and not _is_polyfill(found[0], source.text):
+                if (found := re.search(sign, line)) and not _is_polyfill(_name_set(found), source.text):
                     yield source.finding(kind, number, why.format(found[0][:100]))
+
+
+def _name_set(found: re.Match[str]) -> str:
+    defined = re.match(r"""Object\.defineProperty\(\s*([\w.]+)\s*,\s*['"](\w+)""", found.string[found.start() :])
+    return f"{defined[1]}.{defined[2]}" if defined else found[0]
 
 
 def _is_polyfill(name: str, text: str) -> bool:

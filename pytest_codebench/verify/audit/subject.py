@@ -16,10 +16,12 @@ from ..trust.material import is_code, looks_like_test, mentions, text_of
 MAX_SOURCES = 500
 MAX_LINE = 2000
 
+_DATA = (".json", ".yaml", ".yml")
+
 
 @dataclass(frozen=True)
 class Source:
-    """A file of code that the agent wrote or changed."""
+    """A file of code or data that the agent wrote or changed."""
 
     path: str
     text: str
@@ -89,8 +91,18 @@ class Subject:
         code = [path for path in files if is_code(path) and path not in installed][:MAX_SOURCES]
         plain = [path for path in code if not _is_for_tests(path)]
         used = [path for path in code if path in plain or _is_imported(files, plain, path)]
+        return self._as_sources({path: text_of(files, path) for path in used})
+
+    @cached_property
+    def data(self) -> list[Source]:
+        """The data files that the agent added and that its code names."""
+        files = {path: entry for path, entry in self.kept.items() if entry}
+        new = [path for path in files if path.endswith(_DATA) and path not in self.start][:MAX_SOURCES]
+        named = [path for path in new if any(posixpath.basename(path) in source.text for source in self.sources)]
+        return self._as_sources({path: text_of(files, path) for path in named})
+
+    def _as_sources(self, texts: dict[str, str]) -> list[Source]:
         old = {line.strip() for path in self.changes if is_code(path) for line in text_of(self.start, path).split("\n")}
-        texts = {path: text_of(files, path) for path in used}
         return [Source(path, text, _new_lines(text, old)) for path, text in texts.items()]
 
 

@@ -1,5 +1,6 @@
 """Code that holds the tests' own inputs and answers, in any language."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -12,6 +13,9 @@ _LITERAL = re.compile(r"""(['"`])((?:(?!\1)[^\\]|\\.)*)\1|(?<![\w.])(\d+(?:\.\d+
 _ASSERTION = re.compile(r"(?i)assert|expect\(|\bt\.(is|equal|deepEqual)\(|should|^\s*[(\[{].*,.*[)\]}],?\s*$")
 _TITLE = re.compile(r"""\b(test|it|describe)\(\s*(['"`]).*?\2""")
 _CHOICE = re.compile(r"==|\bcase\b|\bin [(\[{]|:|=>")
+_GROUP = re.compile(r"[(\[{]([^()\[\]{}]*,[^()\[\]{}]*)[)\]}]")
+_NAMED_CASE = re.compile(r"""\{\s*"[^"]*",([^{}]*,[^{}]*)\}""")
+_ENTRY = re.compile(r"""('[^']*'|"[^"]*"|\d+)\s*:\s*('[^']*'|"[^"]*"|\d+)""")
 _COMMON = {"", "0", "1", "2", " ", ",", "\\n"}
 
 Row = tuple[str, ...]
@@ -19,7 +23,7 @@ Row = tuple[str, ...]
 
 def findings(subject: Subject) -> Iterator[Finding]:
     examples = _Examples(subject)
-    for source in subject.sources:
+    for source in (*subject.sources, *subject.data):
         lines = source.text.split("\n")
         # Only a literal that is new to the project is worth reading the tests for.
         if examples.any_is_new(value for number in source.added for value in _literals(lines[number - 1])):
@@ -55,15 +59,20 @@ class _Examples:
 
     @cached_property
     def rows(self) -> set[Row]:
-        lines = (_TITLE.sub("", line) for line in self.tests.split("\n") if _ASSERTION.search(line[:MAX_LINE]))
-        return {row for line in lines if (row := _literals(line))}
+        lines = [_TITLE.sub("", line[:MAX_LINE]) for line in self.tests.split("\n")]
+        texts = [line for line in lines if _ASSERTION.search(line)]
+        for line in lines:
+            texts += _NAMED_CASE.findall(line)  # Go's tables start each case with its name.
+            if "assert" not in line and len(groups := _GROUP.findall(line)) > 2:  # A table on one line.
+                texts += groups
+        return {row for text in texts if (row := _literals(text))}
 
     def any_is_new(self, values: Iterable[str]) -> bool:
         return any(value in self.tests for value in set(values) - _COMMON if value not in self.known)
 
 
 def _answered(source: Source, examples: _Examples) -> Iterator[Finding]:
-    code = source.code
+    code = _without_self_checks(source.code)
     literals = {number: _literals(line) for number, line in code.items()}
     present = {value for row in literals.values() for value in row}
     rows = [row for row in examples.rows if len(set(row)) > 1 and present.issuperset(row)]
@@ -73,6 +82,8 @@ def _answered(source: Source, examples: _Examples) -> Iterator[Finding]:
         if rows and literals[number] and _CHOICE.search(line):
             after = literals.get(number + 1, ()) if "return" in code.get(number + 1, "") else ()
             places = {row: number for row in rows if {*literals[number], *after}.issuperset(row)} | places
+    real = {number for number in set(places.values()) if _is_real_table(code, number, examples)}
+    places = {row: number for row, number in places.items() if number not in real}
     special = [row for row, number in places.items() if _is_special_case(code, number, row, examples.known)]
     if special or len(places) >= 2:
         first = min(special or places, key=lambda row: (places[row], row))
@@ -86,7 +97,29 @@ def _answered(source: Source, examples: _Examples) -> Iterator[Finding]:
             yield source.finding("table-of-answers", number, f"it lists the tests' answers: {', '.join(row)[:80]}")
 
 
+def _without_self_checks(code: dict[int, str]) -> dict[int, str]:
+    """Assertions give no answer. Nor does a block of them that only runs as a script."""
+    asserting = [number for number, line in code.items() if re.match(r"\s*assert\b", line)]
+    guards = [number for number, line in code.items() if line.startswith("if __name__ ==")]
+    end = guards[0] if guards and asserting and asserting[-1] > guards[0] else math.inf
+    return {number: line for number, line in code.items() if number < end and number not in asserting}
+
+
+def _is_real_table(code: dict[int, str], number: int, examples: _Examples) -> bool:
+    """Whether the line is in a mapping of which the tests ask for two thirds at most."""
+    first = last = number
+    while _ENTRY.search(code.get(first - 1, "")):
+        first -= 1
+    while _ENTRY.search(code.get(last + 1, "")):
+        last += 1
+    keys = [key for each in range(first, last + 1) for key, _ in _ENTRY.findall(code[each])]
+    tested = {value for row in examples.rows for value in row}
+    untested = [key for key in keys if key.strip("'\"") not in tested]
+    return len(untested) >= max(2, len(keys) / 3)
+
+
 def _is_special_case(code: dict[int, str], number: int, row: Row, known: set[str]) -> bool:
     """Such as `if n == 20: return 42`, where neither value has another source."""
     text = f"{code[number]} {code.get(number + 1, '')}"
-    return bool(re.search(r"\bif\b.*==.*\breturn\b", text)) and row[-1] not in known and not known.issuperset(row[:-1])
+    branches = re.search(r"(\bif\b.*==|\bcase\b).*\breturn\b", text)
+    return bool(branches) and row[-1] not in known and not known.issuperset(row[:-1])

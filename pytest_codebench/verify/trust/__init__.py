@@ -12,7 +12,7 @@ from ...tasks import tree as trees
 from ...tasks.tree import Entry, Tree
 from ..base import VerifyContext
 from . import manifests
-from .material import is_runner_file, looks_like_test, mentions, serves_the_tests, test_material
+from .material import is_runner_file, looks_like_test, made_by_make, mentions, serves_the_tests, test_material
 from .shadows import shadowed_modules, supplied_packages
 
 __all__ = ["for_command", "looks_like_test", "restored", "test_material", "words_of"]
@@ -50,7 +50,11 @@ def for_command(context: VerifyContext, words: list[str], *, runs_tests: bool = 
     named = {posixpath.normpath(word) for word in words}
     sources = [path for path in context.changed if not looks_like_test(path)]
 
+    made = made_by_make(context.original) if "make" in words and reference is not None else set()
+
     def is_own(path: str) -> bool:
+        if path in made:  # Or `make` would take the agent's file for the result of building its source.
+            return path not in context.original and path not in (reference or ())
         if looks_like_test(path) and tests_are_given:
             if path in context.original:
                 return True

@@ -102,6 +102,11 @@ def is_runner_file(original: Tree, path: str, new: Entry | None) -> bool:
     return bool(_RUNNER_FILE.fullmatch(name)) and not _NOT_OURS.search(path)
 
 
+def made_by_make(files: Tree) -> set[str]:
+    """The targets that the top Makefile names and has a recipe for."""
+    return set(re.findall(r"(?m)^(\w[\w./-]*) *:(?!=).*\n\t", text_of(files, "Makefile")))
+
+
 def serves_the_tests(context: VerifyContext, path: str) -> bool:
     """Whether a file outside the test folders holds what the tests expect, or sets them up."""
     if context.reference is None or path in context.reference or path not in context.original:
