@@ -95,8 +95,12 @@ def _header(path: str) -> str:
 def _blob(entry: Entry | None) -> str:
     if entry is None:
         return _NO_BLOB
-    data = entry.read()
-    return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
+    header = b"blob %d\0" % (entry.size if entry.file else len(entry.data))
+    blob = hashlib.sha1(header, usedforsecurity=False)
+    with entry.open() as file:
+        while chunk := file.read(1 << 20):
+            blob.update(chunk)
+    return blob.hexdigest()
 
 
 def _file_diff(path: str, before: Entry | None, after: Entry | None, with_lines: bool) -> Iterator[str]:
