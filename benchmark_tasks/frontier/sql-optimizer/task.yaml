@@ -3,19 +3,20 @@ kind: bugfix
 tags: [python, symptoms]
 prompt: [{file: prompt.md}, {file: ../runtime.md}]
 workspace:
-  pypi: sqlglot==25.24.5
-  sha256: 6d3d604034301ca3b614d6b4148646b4033317b7a93d1801e9661495eb4b4fcf
-  subdir: sqlglot
-  to: sqlglot
+  - pypi: sqlglot==25.24.5
+    sha256: 6d3d604034301ca3b614d6b4148646b4033317b7a93d1801e9661495eb4b4fcf
+    subdir: sqlglot
+    to: sqlglot
+  - patch: fork.patch
 checks: [{path: ../_grading, to: hidden_tests}, {path: checks, to: hidden_tests}]
 solution:
-  - &nulls {patch: fixes/nulls.patch}
-  - &arithmetic {patch: fixes/arithmetic.patch}
-  - &limits {patch: fixes/limits-and-totals.patch}
-  - &merging {patch: fixes/merging.patch}
-  - &membership {patch: fixes/membership.patch}
+  - &expressions {patch: fixes/expressions.patch}
+  - &names {patch: fixes/names.patch}
+  - &subqueries {patch: fixes/subqueries.patch}
+  - &joins {patch: fixes/joins.patch}
+  - {patch: fixes/outside.patch}
 wrong:
-  - [*arithmetic, *limits, *merging, *membership]
-  - [*nulls, *arithmetic, *limits, *merging]
-  # Right rows, by no longer optimizing.
+  # Looks only in the optimizer's folder.
+  - [*expressions, *names, *subqueries, *joins]
+  # Nearly right rows, by no longer optimizing.
   - {edit: sqlglot/optimizer/optimizer.py, old: "for rule in rules:", new: "for rule in rules[:1]:"}
