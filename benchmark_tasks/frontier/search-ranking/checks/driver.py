@@ -1,8 +1,18 @@
-from whoosh import fields, query, scoring
+from whoosh import fields, query, scoring, sorting
 from whoosh.codec.whoosh3 import W3Codec
 from whoosh.filedb.filestore import RamStorage
+from whoosh.reading import SegmentReader
 
-indexes, scored = {}, []
+searchers, scored, read = {}, [], []
+postings = SegmentReader.postings
+
+
+def counted_postings(reader, fieldname, *arguments, **options):
+    read.append(fieldname)
+    return postings(reader, fieldname, *arguments, **options)
+
+
+SegmentReader.postings = counted_postings
 
 
 class CountingScorer(scoring.WeightScorer):
@@ -16,47 +26,70 @@ class Counting(scoring.Frequency):
         return CountingScorer(searcher.term_info(fieldname, text).max_weight())
 
 
-def build(segments, deleted, blocklimit):
-    index = RamStorage().create_index(fields.Schema(text=fields.TEXT(phrase=False)))
-    for texts in segments:
+def built(value):
+    """A dict stands for a query."""
+    if isinstance(value, dict):
+        return getattr(query, value["kind"])(*built(value["parts"]), **value["settings"])
+    return [built(item) for item in value] if isinstance(value, list) else value
+
+
+def build(name, commits, blocklimit, counting):
+    """Gives the number of each live document, by its sku."""
+    schema = fields.Schema(
+        sku=fields.ID(unique=True, stored=True),
+        text=fields.TEXT,
+        colour=fields.ID,
+        brand=fields.ID(sortable=True),
+        price=fields.NUMERIC(sortable=True),
+        stock=fields.NUMERIC(bits=8, signed=False, sortable=True),
+    )
+    index = RamStorage().create_index(schema)
+    searcher = index.searcher(weighting=Counting() if counting else scoring.Frequency())
+    for commit in commits:
         writer = index.writer(codec=W3Codec(blocklimit=blocklimit))
-        for text in texts:
-            writer.add_document(text=text)
-        writer.commit(merge=False)
-    writer = index.writer()
-    for number in deleted:
-        writer.delete_document(number)
-    writer.commit(merge=False)
-    return index
+        if "query" in commit:
+            writer.delete_by_query(built(commit["query"]))
+        for sku in commit.get("delete", []):
+            writer.delete_by_term("sku", sku)
+        for document in commit.get("update", []):
+            writer.update_document(**document)
+        for document in commit.get("add", []):
+            writer.add_document(**document)
+        writer.commit(merge=commit.get("merge", False), optimize=commit.get("optimize", False))
+        searcher = searcher.refresh()
+    searchers[name] = searcher
+    return [[searcher.stored_fields(number)["sku"], number] for number in searcher.reader().all_doc_ids()]
 
 
-def as_query(kind, boost, *parts):
-    if kind == "Term":
-        return query.Term("text", parts[0], boost=boost)
-    inner = [as_query(*part) for part in parts]
-    if kind in ("And", "Or", "DisjunctionMax"):
-        return getattr(query, kind)(inner, boost=boost)
-    return getattr(query, kind)(*inner)
+def results_of(searcher, tree, options):
+    for name in {"filter", "mask"} & set(options):
+        options[name] = set(options[name]) if isinstance(options[name], list) else built(options[name])
+    if "sortedby" in options:
+        options["sortedby"] = [sorting.FieldFacet(name, reverse=reverse) for name, reverse in options["sortedby"]]
+    return searcher.search(built(tree), **options)
 
 
-def index_for(corpus):
-    if repr(corpus) not in indexes:
-        indexes[repr(corpus)] = build(*corpus)
-    return indexes[repr(corpus)]
+def search(searcher, tree, options):
+    results = results_of(searcher, tree, options)
+    hits = list(results)
+    if "groupedby" in options or "reverse" in options:
+        hits = hits[: options["limit"]]
+    outcome = {"count": len(results), "hits": [hit.docnum for hit in hits]}
+    if "sortedby" in options:
+        outcome["values"] = [[hit["brand"], hit["price"], hit["stock"]] for hit in hits[:5]]
+    else:
+        outcome["scores"] = [hit.score for hit in hits]
+    if "groupedby" in options:
+        outcome["groups"] = {str(value): sorted(numbers) for value, numbers in results.groups().items()}
+    return outcome
 
 
-def search(searcher, tree, limit, terms):
-    results = searcher.search(as_query(*tree), limit=limit, terms=terms)
-    return [len(results), [[hit.docnum, hit.score] for hit in results]]
+def run(steps, name):
+    return [search(searchers[name], *step) for step in steps]
 
 
-def run(steps, corpus):
-    with index_for(corpus).searcher(weighting=scoring.Frequency()) as searcher:
-        return [search(searcher, *step) for step in steps]
-
-
-def postings_scored(tree, corpus):
+def cost(tree, options, name):
     scored.clear()
-    with index_for(corpus).searcher(weighting=Counting()) as searcher:
-        searcher.search(as_query(*tree), limit=3)
-    return len(scored)
+    read.clear()
+    hits = [hit.docnum for hit in results_of(searchers[name], tree, options)]
+    return {"hits": hits, "scored": len(scored), "fields": read}
