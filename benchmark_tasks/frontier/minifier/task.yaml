@@ -7,10 +7,22 @@ workspace:
     pypi: python-minifier==2.11.3
     sha256: 489133b91212ec9658a7b64d243eb9eb67d7e53faf2ac5166a33301c61b3dcab
   - patch: fork.patch
-checks: [{path: ../_grading, to: hidden_tests}, {path: checks, to: hidden_tests}]
-solution: [*release, &older {patch: older-bugs.patch}]
+  - {path: ordinary.txt, to: ordinary.py}
+checks:
+  - {path: ../_grading, to: hidden_tests}
+  - {path: checks, to: hidden_tests}
+  - {path: ordinary.txt, to: hidden_tests/ordinary.txt}
+solution:
+  - *release
+  - &names {patch: fixes/names.patch}
+  - &defaults {patch: fixes/defaults.patch}
+  - &optional {patch: fixes/optional.patch}
 wrong:
   # Only undoes the fork.
   - *release
-  # Right behaviour, by renaming nothing.
-  - [*release, *older, {edit: src/python_minifier/__init__.py, old: "rename_locals=True,", new: "rename_locals=False,"}]
+  # Gives up on every program that has a private name.
+  - - *release
+    - *names
+    - *defaults
+    - *optional
+    - {edit: src/python_minifier/rename/bind_names.py, old: "preserved.add(node.name)\n\n        if node.name", new: "tainted = True\n\n        if node.name"}

@@ -1,5 +1,5 @@
 from python_minifier import minify
 
 
-def minified(source, rename_globals):
-    return minify(source, rename_globals=rename_globals)
+def minified(source, options):
+    return minify(source, **dict.fromkeys(options, True))
