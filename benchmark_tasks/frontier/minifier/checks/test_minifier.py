@@ -15,8 +15,8 @@ PROGRAMS["ordinary"] = ORDINARY
 PROGRAMS["long_number"] = f"print(0x{'f' * 4000} % 1000)\n"
 PROGRAMS["many_cases"] = (
     "def double(number):\n    if number == 0: return 0\n"
-    + "".join(f"    elif number == {number}: return {2 * number}\n" for number in range(1, 300))
-    + "print(double(299))\n"
+    + "".join(f"    elif number == {number}: return {2 * number}\n" for number in range(1, 400))
+    + "print(double(399))\n"
 )
 
 RELEASE = ["remove_asserts", "remove_debug", "remove_literal_statements"]
