@@ -8,7 +8,7 @@ checks:
   - {path: workloads.py, to: hidden_tests/workloads.py}
 solution: solution/
 wrong:
-  # A Huffman code alone, which takes at least a bit a key.
-  - [solution/, {edit: table.py, old: "min(range(16),", new: "min(range(1),"}]
-  # Small, by trusting the filter: some common keys get the rare number.
-  - [solution/, {edit: table.py, old: "[key for key in common if not sieve.get(key)]", new: "[]"}]
+  # Filters that let through half of the common keys each, with no search for better ones.
+  - [solution/, {edit: planes.py, old: "best_free_bits(shape, pivots, wishes) if wishes else 0", new: "0"}]
+  # Stores nothing for `distinct`, and numbers the keys as they are asked for.
+  - [wrong/]

@@ -3,13 +3,13 @@ import resource
 resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
 
 
-def packed(entries):
+def packed(rule, entries):
     import table
 
-    return table.pack(entries).hex()
+    return table.pack(rule, entries).hex()
 
 
-def looked_up(packed, keys):
+def looked_up(rule, packed, keys):
     import table
 
-    return list(map(table.reader(bytes.fromhex(packed)), keys))
+    return list(map(table.reader(rule, bytes.fromhex(packed)), keys))
