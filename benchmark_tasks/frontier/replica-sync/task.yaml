@@ -8,7 +8,7 @@ checks:
   - {path: workloads.py, to: hidden_tests/workloads.py}
 solution: solution/
 wrong:
-  # Doubles its guess at the number of differences.
-  - [solution/, {edit: sync.py, old: "2 + known // 10", new: "2 + known"}]
   # Takes sets of one size to be equal.
-  - [solution/, {edit: sync.py, old: "not growth and check == checksum(numbers, salt)", new: "not growth"}]
+  - [solution/, {edit: polynomials.py, old: "not growth and check == checksum(numbers, salt)", new: "not growth"}]
+  # Sends a short hash of each number, and trusts that no two are alike.
+  - [wrong/]

@@ -4,11 +4,11 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
 talk = None
 
 
-def begin(side, numbers):
+def begin(side, kind, numbers):
     global talk
     import sync
 
-    talk = getattr(sync, side)(set(numbers))
+    talk = getattr(sync, side)(kind, set(numbers))
     return hear(None)
 
 
