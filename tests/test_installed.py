@@ -50,7 +50,7 @@ def test_the_wheel_has_every_shipped_file(installed):
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize("how", ["-n0", "-n2", "--concurrency=3"])
+@pytest.mark.parametrize("how", [pytest.param("-n0", marks=pytest.mark.full), "-n2", "--concurrency=3"])
 def test_reference_scores_all_of_microcrm_and_noop_none(installed, project, how):
     outcome = pytest_in(installed, project, "--agent=reference", "--agent=noop", "--suite=microcrm", how)
     assert [(group["agent"], group["score"]) for group in outcome.summary["groups"]] == [("reference", 1), ("noop", 0)]

@@ -26,7 +26,7 @@ def benchmark(project, server, *options, **keywords):
     return project.pytest("--agent=openai", f"--base-url={server.url}", *options, **keywords)
 
 
-@pytest.mark.integration
+@pytest.mark.full
 def test_a_partly_right_solution_shows_exactly_the_tests_that_it_misses(project):
     solution = SHIPPED / "microcrm" / "build" / "solution"
     files = {path.relative_to(solution).as_posix(): path.read_text() for path in solution.rglob("*.py")}

@@ -239,7 +239,7 @@ def test_a_solution_is_judged_by_its_serialised_results(tmp_path, monkeypatch, c
     assert passes("solution_gives", "f", [[[5], [5, 1]]]) is right
 
 
-@pytest.mark.integration
+@pytest.mark.full
 @pytest.mark.timeout(900)
 def test_a_sample_of_every_family_validates_after_a_move(project, need):
     need("node")

@@ -127,7 +127,9 @@ def test_work_that_breaks_a_service_fails(here):
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize("place", ["bubblewrap", "landlock", "no-namespaces"], indirect=True)
+@pytest.mark.parametrize(
+    "place", ["bubblewrap", "landlock", pytest.param("no-namespaces", marks=pytest.mark.full)], indirect=True
+)
 def test_the_manuals_postgresql_task_runs_four_at_once(place, need):
     need("psql")
     [example] = [block for block in code((DOCS / "environments.md").read_text()) if "totals.task.yaml" in block]

@@ -144,7 +144,7 @@ def test_the_cache_is_listed_and_pruned(here):
     assert (cached(here), here.pytest("--agent=noop").code) == ([], 0)
 
 
-@pytest.mark.integration
+@pytest.mark.full
 def test_in_an_image_it_is_kept_as_another_and_made_anew_if_that_is_gone(project, tmp_path):
     with engine("podman") as found:
         env = {"CODEBENCH_CACHE": str(tmp_path / "cache")}

@@ -74,7 +74,10 @@ def test_regrading_uses_the_saved_work_and_the_tasks_as_they_are_now(evals):
 
 
 def essence(folder):
-    return [record.model_dump(exclude={"seconds", "started", "folder"}) for record in load_run(folder).records]
+    return [
+        record.model_dump(exclude={"seconds", "agent_seconds", "started", "folder"})
+        for record in load_run(folder).records
+    ]
 
 
 @pytest.mark.integration

@@ -138,7 +138,7 @@ def test_a_server_that_answers_everything_alike_scores_nothing(project, status):
     assert (record["verdict"], record["tests"]["passed"], record["tests"]["total"]) == ("fail", 0, 27)
 
 
-@pytest.mark.integration
+@pytest.mark.full
 def test_an_extension_that_breaks_the_base_is_a_regression(project):
     task = tasks_of("microcrm")["query"]
     record = submit(project, "microcrm", "query", texts(task, task.wrong[-1]))
@@ -158,13 +158,11 @@ def create_task(task_id, title, due=None):
     return Anything()
 """
     record = submit(project, "taskstore", "create", {"taskstore/__init__.py": library})
-    assert (record["verdict"], record["tests"]["passed"], record["tests"]["total"]) == ("fail", 1, 4)
+    assert (record["verdict"], record["tests"]["passed"], record["tests"]["total"]) == ("fail", 2, 6)
 
 
-@pytest.mark.parametrize(
-    "suite",
-    [pytest.param("microcrm", marks=pytest.mark.integration), pytest.param("microcrm-node", marks=pytest.mark.full)],
-)
+@pytest.mark.full
+@pytest.mark.parametrize("suite", ["microcrm", "microcrm-node"])
 def test_the_crm_has_51_points_and_none_is_free(project, suite, monkeypatch):
     if suite == "microcrm-node":
         node = once("node", lambda folder: from_conda(folder, "nodejs>=22.13"))

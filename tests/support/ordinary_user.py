@@ -32,7 +32,7 @@ def distributions(*names):
 def copy_installation(site):
     for distribution in distributions("pytest-codebench", "pip", "setuptools"):
         for file in distribution.files:
-            if ".." not in file.parts and file.suffix != ".pth" and file.locate().exists():
+            if ".." not in file.parts and file.suffix != ".pth" and file.locate().is_file():
                 (site / file).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(file.locate(), site / file)
     shutil.copytree(Path(pytest_codebench.__file__).parent, site / "pytest_codebench", dirs_exist_ok=True)
