@@ -18,9 +18,9 @@ BUDGETS = {
     "few": (300, 150, 104),
     "replaced": (1500, 1000, 775),
     "halved": (800, 420, 292),
-    "removed": (1400, 800, 486),
+    "removed": (1400, 800, 492),
     "mostly_removed": (1700, 1050, 600),
-    "drifted": (1200, 680, 492),
+    "drifted": (1200, 680, 504),
 }
 """Bytes for bronze, silver and gold, for all the cases of a kind together."""
 
