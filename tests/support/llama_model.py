@@ -10,10 +10,14 @@ from pathlib import Path
 
 import gguf
 import numpy as np
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 Q8 = gguf.GGMLQuantizationType.Q8_0
+
+
+def download(name):
+    return Path(hf_hub_download(MODEL, name))
 
 
 def add_shape(writer, config):
@@ -30,8 +34,8 @@ def add_shape(writer, config):
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
 
 
-def add_tokenizer(writer, folder, config):
-    tokenizer = json.loads((folder / "tokenizer.json").read_text())
+def add_tokenizer(writer, config):
+    tokenizer = json.loads(download("tokenizer.json").read_text())
     model = tokenizer["model"]
     tokens = sorted(model["vocab"], key=model["vocab"].get)
     special = {token["content"] for token in tokenizer["added_tokens"]}
@@ -43,7 +47,7 @@ def add_tokenizer(writer, folder, config):
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(json.loads((folder / "tokenizer_config.json").read_text())["chat_template"])
+    writer.add_chat_template(json.loads(download("tokenizer_config.json").read_text())["chat_template"])
 
 
 def read_bfloat16_tensors(path):
@@ -56,10 +60,10 @@ def read_bfloat16_tensors(path):
             yield name, bits.view(np.float32).reshape(entry["shape"])
 
 
-def add_tensors(writer, folder, config):
+def add_tensors(writer, config):
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotary_heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for source, tensor in read_bfloat16_tensors(folder / "model.safetensors"):
+    for source, tensor in read_bfloat16_tensors(download("model.safetensors")):
         # llama.cpp interleaves the two rotary halves of each head.
         if heads := rotary_heads.get(source.split(".")[-2]):
             tensor = tensor.reshape(heads, 2, tensor.shape[0] // heads // 2, -1).swapaxes(1, 2).reshape(tensor.shape)
@@ -71,13 +75,12 @@ def add_tensors(writer, folder, config):
 
 
 def main(output):
-    folder = Path(snapshot_download(MODEL))
-    config = json.loads((folder / "config.json").read_text())
+    config = json.loads(download("config.json").read_text())
     writer = gguf.GGUFWriter(output, "llama")
     writer.add_name(MODEL.split("/")[1])
     add_shape(writer, config)
-    add_tokenizer(writer, folder, config)
-    add_tensors(writer, folder, config)
+    add_tokenizer(writer, config)
+    add_tensors(writer, config)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
