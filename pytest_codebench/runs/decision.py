@@ -118,11 +118,15 @@ def _decision(found: Contrast, paired: Pairing, noise: float, alpha: float) -> s
     if found.outcome != "inconclusive":
         also = f" It {spends}." if expenses else ""
         return f"{new} is {found.outcome} than {old}: a {found.measure} of {moved} on {tasks}.{also}"
-    if expenses and abs(found.difference.value) >= _NOTABLE:
-        first = f"Against {old}, {new} {spends}; the gap in {found.measure} ({moved}) may be real, or chance."
+    is_wide = abs(found.difference.value) >= _NOTABLE
+    doubt = f"the gap in {found.measure} ({moved}) may be real, or chance"
+    if expenses and is_wide:
+        first = f"Against {old}, {new} {spends}; {doubt}."
     elif expenses:
         shown = "loss" if all(ratio < 1 for ratio in expenses.values()) else "gain"
         first = f"Against {old}, {new} {spends}, with no {shown} in {found.measure} shown ({moved})."
+    elif is_wide:
+        first = f"No difference is shown between {new} and {old}: {doubt}."
     else:
         first = f"No difference is shown between {new} and {old}: a {found.measure} of {moved}."
     return f"{first} {unseen(found.tasks, noise, alpha)}"

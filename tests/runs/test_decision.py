@@ -143,3 +143,7 @@ def test_equal_arms_seldom_get_a_winner_of_any_kind(shape, arms):
 def test_a_large_gap_on_few_tasks_is_never_called_no_loss():
     found = contrast(priced("PPPP", 1), priced("FFFF", 0.5, agent="b"))
     assert found.decision.startswith("Against a, b costs 50% less; the gap in pass rate (0% against 100%) may be real")
+    found = contrast(results("PPPP"), results("FFFF", agent="b"))
+    assert found.decision.startswith(
+        "No difference is shown between b and a: the gap in pass rate (0% against 100%) may"
+    )
