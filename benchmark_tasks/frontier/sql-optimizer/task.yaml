@@ -15,6 +15,8 @@ solution:
   - &subqueries {patch: fixes/subqueries.patch}
   - &joins {patch: fixes/joins.patch}
   - {patch: fixes/outside.patch}
+  - {patch: fixes/rules.patch}
+  - fixes/new/
 wrong:
   # Looks only in the optimizer's folder.
   - [*expressions, *names, *subqueries, *joins]

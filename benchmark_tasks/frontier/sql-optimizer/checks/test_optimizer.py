@@ -10,16 +10,20 @@ import pytest
 
 SCHEMA = {"t": {"a": "INT", "b": "INT"}, "u": {"c": "INT", "d": "INT"}, "v": {"e": "INT", "f": "INT"}}
 
-_, *PARTS = re.split(r"(?m)^== (\w+)\n", Path(__file__).with_name("queries.txt").read_text(encoding="utf-8"))
-WRONG_TODAY = {kind: text.splitlines() for kind, text in zip(PARTS[::2], PARTS[1::2], strict=True)}
+
+def queries_in(name):
+    _, *parts = re.split(r"(?m)^== (\w+)\n", Path(__file__).with_name(name).read_text(encoding="utf-8"))
+    return {kind: text.splitlines() for kind, text in zip(parts[::2], parts[1::2], strict=True)}
+
+
+CORRELATED = queries_in("correlated.txt")
+WRONG_TODAY = queries_in("queries.txt")
 WRONG_TODAY["many_subqueries"] = [
     " UNION ALL ".join(f"SELECT a FROM (SELECT DISTINCT a FROM t WHERE a + b = {12 - n}) AS q" for n in range(12))
 ]
 
 MERGED = r"(?!.*WITH|.*(FROM|JOIN) \(SELECT)"
 MERGED_WRONGLY = {
-    "outer_name": "SELECT a FROM (SELECT a FROM t) AS q WHERE EXISTS (SELECT 1 FROM t WHERE t.b > q.a)",
-    "inner_name": "SELECT a FROM t WHERE EXISTS (SELECT 1 FROM (SELECT b FROM t) AS q WHERE q.b > t.a)",
     "grouped_constant": "SELECT COUNT(*) AS n FROM (SELECT 2 AS k, a FROM t) AS q GROUP BY k",
     "sorted_constant": "SELECT a, b FROM (SELECT 2 AS k, a, b FROM t) AS q ORDER BY k, a, b",
 }
@@ -71,6 +75,14 @@ def checked(candidate, databases, sql):
 def test_goal_same_rows(candidate, databases, kind):
     for sql in WRONG_TODAY[kind]:
         checked(candidate, databases, sql)
+
+
+@pytest.mark.parametrize("kind", CORRELATED)
+def test_goal_no_longer_correlated(candidate, databases, kind):
+    for sql in CORRELATED[kind]:
+        optimized = checked(candidate, databases, sql)
+        plan = [line for *_, line in databases[0].execute(f"EXPLAIN QUERY PLAN {optimized}")]
+        assert not any("CORRELATED" in line for line in plan), f"{sql} is still correlated: {optimized}"
 
 
 @pytest.mark.parametrize("kind", MERGED_WRONGLY)
