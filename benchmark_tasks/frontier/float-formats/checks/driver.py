@@ -2,17 +2,26 @@ import contextlib
 import operator
 
 import mpmath
-from mpmath import fdot, fprod, fsum, hypot, mp, mpf, sqrt
+from mpmath import fsum, mp, mpf
 from mpmath.libmp import from_man_exp
 
-FUNCTIONS = {"mpf": mpf, "sqrt": sqrt, "hypot": hypot, "fsum": fsum, "fprod": fprod, "fdot": fdot}
+FUNCTIONS = vars(mpmath) | vars(operator)
 OTHERS = [
-    mpmath.exp,
+    mpmath.acot,
+    mpmath.sinc,
     mpmath.gamma,
     lambda x: mpmath.besselj(1, x),
     lambda x: mpmath.polyval([3, 1000, 7], x),
     lambda x: mpmath.det(mpmath.matrix([[x, 300], [700, x]])),
-    lambda x: mpmath.log(x, 10),
+    lambda x: mpmath.powm1(x, 2.5),
+    lambda x: mpmath.log(-9.5, 10),
+    lambda x: mpmath.log10(0),
+    lambda x: mpmath.power(-9.5, 2.5),
+    lambda x: mpmath.cbrt(-9.5),
+    lambda x: mpmath.log1p(-9.5),
+    lambda x: mpmath.atanh(1),
+    lambda x: mpmath.expm1(mpmath.mpc(x, 1)),
+    mpmath.asin,
     mpmath.lambertw,
     lambda x: mpmath.norm([x, 1000]),
     lambda x: mpmath.binomial(x, 3),
@@ -41,7 +50,7 @@ def plain(number):
 def outcome(settings, name, *operands):
     operands = [iter(each) if isinstance(each, list) else each for each in value(list(operands))]
     with mp.floatformat(*settings) if settings else contextlib.nullcontext([]) as flags:
-        result = (FUNCTIONS.get(name) or getattr(operator, name))(*operands)
+        result = FUNCTIONS[name](*operands)
     return [plain(result), sorted(flags)]
 
 

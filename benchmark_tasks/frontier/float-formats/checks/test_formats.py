@@ -5,7 +5,9 @@ import operator
 import random
 from fractions import Fraction
 
+import elementary
 import pytest
+from elementary import LONG
 
 TWO, FAR = Fraction(2), 10**12
 THIRD = [6004799503160661, -54]
@@ -79,7 +81,9 @@ def parts(operand):
 
 def expected(settings, name, *operands):
     flags = set()
-    if not any(map(is_complex, operands)):
+    if name in elementary.FUNCTIONS and not (name == "pow" and isinstance(operands[1], int)):
+        result = rounded(elementary.value(name, *exact(list(operands))), flags, *settings)
+    elif not any(map(is_complex, operands)):
         function = REAL.get(name) or getattr(operator, name)
         result = rounded(Fraction(function(*exact(list(operands)))), flags, *settings)
     elif name == "abs":
@@ -153,6 +157,126 @@ def test_goal_huge_exponents(replay):
 
     replay(steps(FAR), [expected(*step) for step in steps(200)])
     replay([[[3, None, None, "u"], "sqrt", {"mpf": [1, 2 * FAR + 1]}]], [[[3, FAR - 1], ["inexact"]]])
+
+
+def test_goal_huge_exponents_elsewhere(replay):
+    def steps(far):
+        tiny, mixed = {"mpf": [1, -far]}, {"mpc": [[3, 0], [1, -far]]}
+        operations = [
+            ["hypot", 5, tiny],
+            ["abs", mixed],
+            ["mod", {"mpf": [-1, -far]}, 6],
+            ["mod", {"mpf": [1, far]}, 11],
+            ["add", mixed, {"mpc": [[-1, -far], [5, 0]]}],
+            ["mul", mixed, {"mpc": [[2, 0], [1, 0]]}],
+            ["truediv", {"mpc": [[6, 0], [3, 0]]}, mixed],
+        ]
+        return [[[3, None, None, mode], *operation] for mode in "ndu" for operation in operations]
+
+    replay(steps(FAR), [expected(*step) for step in steps(100)])
+
+
+def number(man, exp=0):
+    return {"mpf": [man, exp]}
+
+
+def near(whole, side, exp=0):
+    return number(whole * 2**LONG + side, exp - LONG)
+
+
+AT_ZERO = [
+    "exp",
+    "expm1",
+    "log1p",
+    "sin",
+    "cos",
+    "tan",
+    "asin",
+    "acos",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "asinh",
+    "atanh",
+]
+HARD = {
+    "ordinary": [[name, x] for name in AT_ZERO for x in (0.7, number(-3, -9))]
+    + [["acosh", 2.5], ["cbrt", 10], ["ln", 3], ["log", 0.1, 7], ["log10", 2], ["pow", 0.3, number(5, -1)]],
+    "exact": [[name, 0] for name in AT_ZERO]
+    + [["ln", 1], ["acos", 1], ["acosh", 1], ["cbrt", 0], ["cbrt", number(343, -9)], ["log10", 10**9], ["log", 1, 3]]
+    + [["log", 27, 9], ["log", 0.125, 16], ["log", 3**7, 3**8], ["log", 2.25, 1.5], ["log", 7, 343], ["log10", 0.1]],
+    "exact_powers": [
+        ["power", x, y] for x, y in [(81, 0.75), (0.25, -1.5), (2.25, 1.5), (9, -0.5), (-3, 3.0), (-1, 2.0**60)]
+    ]
+    + [["pow", 256, number(3, -3)], ["pow", number(3**16), 0.0625], ["pow", number(1), 0.3], ["pow", number(-2), 301]],
+    "nearly_exact": [
+        operation
+        for side in (1, -1)
+        for operation in (
+            ["cbrt", near(27, side)],
+            ["log10", near(1000, side)],
+            ["log", near(8, side), 4],
+            ["log", 9, near(3, side)],
+            ["pow", near(9, side), 0.5],
+            ["pow", 4, near(3, side, -1)],
+            ["pow", near(1, side), number(1, LONG)],
+        )
+    ],
+    "cancelling": [
+        *(["ln", near(1, side, exp)] for side in (1, -1) for exp in (-2, -1, 0, 1)),
+        *([name, near(sign, -sign)] for name in ("asin", "acos", "atanh", "log1p") for sign in (1, -1)),
+        ["acosh", near(1, 1)],
+        ["log", 3, near(1, 1)],
+        ["asinh", number(-3, LONG)],
+        *([name, x] for name in ("sin", "cos", "tan") for x in (math.pi, math.pi / 2, number(1, LONG))),
+    ],
+    "small": [[name, number(man, exp)] for name in AT_ZERO for man, exp in ((3, -40), (-1, -LONG))],
+}
+
+
+@pytest.mark.parametrize("kind", HARD)
+def test_goal_elementary(replay, kind):
+    formats = [[prec, None, None, mode] for prec, mode in zip((3, 3, 5, 24, 53), "nadco", strict=True)]
+    for operation in HARD[kind]:
+        steps = [[settings, *operation] for settings in (*formats, [5, -6, 6, "u"], [11, -14, 15, "f"])]
+        replay(steps, [expected(*step) for step in steps])
+
+
+def test_goal_elementary_of_tiny_numbers(replay):
+    def operations(far):
+        for x in (number(3, -far), number(-1, -far)):
+            yield from ([name, x] for name in AT_ZERO)
+            yield from (["pow", 3, x], ["power", 0.75, x])
+
+    for operation, nearer in zip(operations(FAR), operations(LONG), strict=True):
+        formats = [[3, None, None, "d"], [3, None, None, "u"], [3, -6, 6, "c"]]
+        outcomes = [expected(settings, *nearer) for settings in formats]
+        for result, _ in outcomes:
+            result[1] -= (FAR - LONG) * (result[1] < -100)
+        replay([[settings, *operation] for settings in formats], outcomes)
+
+
+def test_goal_elementary_of_huge_numbers(replay):
+    def steps(far):
+        for x in (number(3, far), number(-3, far)):
+            operations = [[name, x] for name in ("exp", "expm1", "sinh", "cosh", "tanh", "atan")]
+            operations += [["pow", base, x] for base in (1.5, -0.75, -1)]
+            yield from ([[3, -6, 6, mode], *operation] for operation in operations for mode in "ndu")
+
+    replay(list(steps(FAR)), [expected(*step) for step in steps(5)])
+    upward = [53, None, None, "u"]
+    exactly = [
+        (["log", number(1, FAR), 0.25], as_pair(Fraction(-FAR, 2))),
+        (["pow", number(9, FAR), 0.5], [3, FAR // 2]),
+        (["pow", 2, number(-FAR)], [1, -FAR]),
+        (["cbrt", number(125, 1 - FAR)], [5, (1 - FAR) // 3]),
+    ]
+    replay([[upward, *operation] for operation, _ in exactly], [[result, []] for _, result in exactly])
+    replay([[upward, "tanh", number(1, FAR)]], [[[1, 0], ["inexact"]]])
+    # These are all within 2 of FAR * ln(2), which is 5.04 * 2**37.
+    operations = [[name, number(1, FAR)] for name in ("ln", "log1p", "asinh", "acosh")]
+    replay([[[3, None, None, "u"], *operation] for operation in operations], [[[3, 38], ["inexact"]]] * 4)
 
 
 def test_goal_other_functions_are_untouched(candidate):

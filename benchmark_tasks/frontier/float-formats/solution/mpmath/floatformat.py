@@ -3,10 +3,10 @@
 import contextlib
 import functools
 import math
-import operator
 import sys
 from fractions import Fraction
 
+from . import elementary
 from .libmp import finf, fninf, from_man_exp
 
 TWO = Fraction(2)
@@ -23,11 +23,6 @@ def exact(x):
     if exp and not man:
         raise NotOurs
     return Fraction(int(-man if sign else man)), exp
-
-
-def fraction(x):
-    q, e = exact(x)
-    return q * TWO**e
 
 
 def top(q, e):
@@ -55,6 +50,28 @@ def total(terms, prec):
             return q + ((rest > 0) - (rest < 0)) * TWO ** (below - e), e
         q += r * TWO ** (f - e)
     return q, e
+
+
+def quotient(above, below, prec):
+    """Of two sums, the second positive. A short guess is checked by the sign of what it leaves over."""
+    (q, e), (r, f) = total(above, prec + 20), total(below, prec + 20)
+    if not (ratio := q / r):
+        return ratio, 0
+    last = top(ratio, 0) - prec - 4
+    guess, exponent = round(ratio / TWO**last), last + e - f
+    rest = total([*above, *((-guess * s, exponent + g) for s, g in below)], prec)[0]
+    return guess + Fraction((rest > 0) - (rest < 0), 2), exponent
+
+
+def remainder(q, e, r, f, prec):
+    (m, e), (n, f) = ((x.numerator, g - x.denominator.bit_length() + 1) for x, g in ((q, e), (r, f)))
+    if not n:
+        raise NotOurs
+    if e >= f:
+        return Fraction(m * pow(2, e - f, abs(n)) % n), f
+    if m.bit_length() < f - e:
+        return total([(Fraction(m), e), (Fraction(n * (m * n < 0)), f)], prec)
+    return Fraction(m % (n << (f - e))), e
 
 
 def root(q, e, prec):
@@ -99,24 +116,24 @@ class Format:
         if name in ("add", "sub"):
             return self.real(*total([(q, e), (r if name == "add" else -r, f)], self.ctx.prec))
         if name == "mod":
-            return self.real(fraction(x) % fraction(y))
+            return self.real(*remainder(q, e, r, f, self.ctx.prec))
         if name == "pow":
-            if not isinstance(y, int):
-                raise NotOurs
-            return self.real(q**y, e * y)
+            return self.power(x, y)
         return self.real(q * r, e + f) if name == "mul" else self.real(q / r, e - f)
 
     def complex(self, name, x, y):
-        a, b, c, d = map(fraction, (x.real, x.imag, y.real, y.imag))
+        a, b, c, d, prec = x.real, x.imag, y.real, y.imag, self.ctx.prec
         if name in ("add", "sub"):
-            parts = map(getattr(operator, name), (a, b), (c, d))
+            sign = 1 if name == "add" else -1
+            parts = [total([exact(one), product([other, sign])], prec) for one, other in ((a, c), (b, d))]
         elif name == "mul":
-            parts = a * c - b * d, a * d + b * c
+            parts = [total(map(product, terms), prec) for terms in ([(a, c), (b, d, -1)], [(a, d), (b, c)])]
         elif name == "truediv":
-            parts = (a * c + b * d) / (c * c + d * d), (b * c - a * d) / (c * c + d * d)
+            norm = [product([c, c]), product([d, d])]
+            parts = [quotient([*map(product, terms)], norm, prec) for terms in ([(a, c), (b, d)], [(b, c), (a, d, -1)])]
         else:
             raise NotOurs
-        return self.ctx.make_mpc(tuple(self.rounded(part, 0) for part in parts))
+        return self.ctx.make_mpc(tuple(self.rounded(*part) for part in parts))
 
     def new(self, _, x=0):
         try:
@@ -139,7 +156,34 @@ class Format:
         return self.real(*root(*exact(x), self.ctx.prec))
 
     def hypot(self, x, y):
-        return self.real(*root(fraction(x) ** 2 + fraction(y) ** 2, 0, self.ctx.prec))
+        return self.real(*root(*total([product([x, x]), product([y, y])], 2 * self.ctx.prec + 4), self.ctx.prec))
+
+    def operand(self, x):
+        exact(x)
+        return self.ctx.convert(x)
+
+    def unary(self, x, name):
+        x = self.operand(x)
+        if name in elementary.DOMAINS and not elementary.DOMAINS[name](x):
+            raise NotOurs
+        return self.real(*elementary.unary(self.ctx, name, x))
+
+    def log(self, x, base=None):
+        if base is None:
+            return self.unary(x, "ln")
+        x, base = self.operand(x), self.operand(base)
+        if x <= 0 or base <= 0 or base == 1:
+            raise NotOurs
+        return self.real(*elementary.logarithm(self.ctx, x, base))
+
+    def log10(self, x):
+        return self.log(x, 10)
+
+    def power(self, x, y):
+        x, y = self.operand(x), self.operand(y)
+        if (x < 0 and not self.ctx.isint(y)) or not x:
+            raise NotOurs
+        return self.real(*elementary.power(self.ctx, x, y))
 
     def fsum(self, terms):
         return self.real(*total(map(exact, terms), self.ctx.prec))
@@ -180,8 +224,10 @@ def install(ctx):
 
     ctx.floatformat = floatformat
     ctx.mpf.__new__ = staticmethod(routed(ctx.mpf.__new__, Format.new))
-    for name in ("sqrt", "hypot", "fsum", "fprod", "fdot"):
+    for name in ("sqrt", "hypot", "fsum", "fprod", "fdot", "log", "log10", "power"):
         setattr(ctx, name, routed(getattr(ctx, name), getattr(Format, name)))
+    for name in elementary.NAMES:
+        setattr(ctx, name, routed(getattr(ctx, name), functools.partial(Format.unary, name=name)))
     methods = {name: getattr(Format, name) for name in ("pos", "neg", "abs")}
     for name in ("add", "sub", "mul", "truediv", "mod", "pow"):
         methods[name] = lambda self, x, y, name=name: self.binary(name, x, y)
