@@ -88,7 +88,7 @@ class Conversation:
         named = {long or short for long, short in _OPTIONAL.findall(fault.said)}
         if re.search(r"must be passed|[Mm]issing", fault.said):
             named = set()
-        if re.search(r"max_tokens.*not supported.*max_completion_tokens", fault.said):
+        if self.wire is WIRES["chat"] and re.search(r"max_tokens.*not supported.*max_completion_tokens", fault.said):
             named = {"max_tokens"}
         if fault.kind == "rejected" and named:
             self.client.refused |= named

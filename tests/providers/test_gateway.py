@@ -231,6 +231,14 @@ def test_a_stream_that_breaks_is_an_error_until_the_program_has_asked_again(door
     assert (door.gateway.outcome(), door.transcript.turns) == (None, 1)
 
 
+def test_a_gemini_stream_that_breaks_ends_without_a_finish_reason_and_is_an_error(door):
+    door.open([Say("Half", cut=True)], "gemini")
+    status, text = door.post(path="/v1beta/models/m:streamGenerateContent?alt=sse", contents=[])
+    assert (status, "Ha" in text, "finishReason" in text) == (200, True, False)
+    with pytest.raises(TrialError, match="broke off"):
+        door.gateway.outcome()
+
+
 def test_streams_that_keep_breaking_end_the_program(door):
     door.open([stream({"choices": [{"delta": {"content": "a"}}]}, {"error": {"message": "Overloaded"}})], retries=1)
     assert [(door.post(stream=True), door.gateway.over()) for _ in range(2)] == [(None, False), (None, True)]
@@ -332,6 +340,15 @@ def test_drops_an_optional_field_that_the_provider_refuses_and_names_every_chang
         "gateway: dropped service_tier",
         "gateway: dropped temperature, which the provider refuses",
     }
+
+
+@pytest.mark.parametrize(
+    ("wire", "caps"), [("chat", ["max_tokens", "max_completion_tokens"]), ("messages", ["max_tokens"])]
+)
+def test_renames_the_cap_only_on_the_wire_that_has_both_names(door, wire, caps):
+    door.open([error(400, "'max_tokens' is not supported with this model. Use 'max_completion_tokens'."), "Hi"], wire)
+    door.post(max_tokens=100)
+    assert [name for body in door.sent for name in body if name.startswith("max_")] == caps
 
 
 def test_sees_the_tools_in_an_item_of_the_input_and_keeps_openais_own_headers(door):

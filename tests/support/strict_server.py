@@ -41,7 +41,7 @@ def _against_docs(request):
                 f"Function tools with reasoning_effort are not supported for {model} in /v1/chat/completions. "
                 "To use function tools, use /v1/responses or set reasoning_effort to 'none'."
             )
-        if "max_tokens" in body:
+        if request.wire == "chat" and "max_tokens" in body:
             return "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens'."
     if re.match(r"gpt-[5-9]|claude-\w+-[5-9]", model):
         for name in ("temperature", "top_p", "top_k"):

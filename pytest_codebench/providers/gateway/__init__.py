@@ -184,6 +184,7 @@ class Gateway:
         capped = bool(lengths) or caps.cost is not None or caps.tokens is not None
         refused = client.refused | self._refused
         connection.hide_usage = request.lacks_usage
+        connection.end_broken_stream = request.wire == "gemini"
         order = Order(
             WIRES[request.wire],
             model,

@@ -41,6 +41,8 @@ class Connection:
         """Part of a stream has gone to the program, so the request cannot be repeated behind its back."""
         self.hide_usage = False
         """We asked for a last event with the usage. A client that did not would trip over its empty `choices`."""
+        self.end_broken_stream = False
+        """Gemini CLI gives up on a cut connection, but asks again after a stream that ends with no `finishReason`."""
         self._held, self._unsent, self._ending = b"", bytearray(), False
 
     def head(self) -> tuple[str, Headers]:
@@ -107,7 +109,7 @@ class Connection:
                 body = b"".join(event for event in _EVENT.findall(body) if not _USAGE_ONLY.search(event))
             self._begin(answer.status, answer.headers.get("content-type", "application/json"), len(body))
             self._unsent += self._http.send(h11.Data(body))
-        if answer:
+        if answer or (self.begun and self.end_broken_stream):
             self._unsent += self._http.send(h11.EndOfMessage())
         self.peer.setblocking(True)
         self.peer.sendall(self._unsent)

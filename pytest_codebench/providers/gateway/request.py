@@ -75,8 +75,8 @@ class ProgramRequest:
         self.results = list(_results(body))
 
     def refused_in(self, complaint: str) -> set[str]:
-        """The optional fields of ours that a provider's complaint names. `max_tokens` has another name to go by."""
-        if re.search(r"max_tokens.*not supported.*max_completion_tokens", complaint):
+        """The optional fields of ours that a provider's complaint names. In chat, `max_tokens` has a second name."""
+        if self.wire == "chat" and re.search(r"max_tokens.*not supported.*max_completion_tokens", complaint):
             return {"max_tokens"}
         if re.search(r"must be passed|[Mm]issing|[Ff]ield required", complaint):
             return set()
