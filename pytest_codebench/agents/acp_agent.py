@@ -9,6 +9,7 @@ from ..providers.endpoint import Endpoint, resolve
 from .base import EVERYTHING, AgentContext, AgentResult
 from .command import CommandAgent
 from .launch import Launch
+from .program_output import Complaints
 from .prompts import worded
 from .skills import index
 
@@ -26,20 +27,22 @@ class AcpAgent(CommandAgent):
         with self.launch(context) as launch:
             launch.give()
             instructions = f"{arm.told(context.workspace)}\n\n{index(arm.skills, launch.values['skills_dir'])}"
-            result = converse(launch, argv, instructions.strip())
+            result = converse(launch, argv, Complaints(), instructions.strip())
         return concluded(launch, result)
 
 
-def converse(launch: Launch, argv: Sequence[str], instructions: str = "") -> AgentResult:
+def converse(launch: Launch, argv: Sequence[str], complaints: Complaints, instructions: str = "") -> AgentResult:
     from .acp_session import AcpSession  # The SDK is slow to import.
 
     context = launch.context
-    with AcpSession(launch, argv) as session:
+    with AcpSession(launch, argv, complaints) as session:
         session.start(instructions)
         result = session.say(worded(context.prompt, context.mode))
         while result.stop == "done" and launch.can_go_on() and (message := context.follow_up(result.output)):
             result = session.say(worded(message, context.mode))
-        return result
+    if not launch.gateway and (stop := complaints.stop(launch.name)):
+        return replace(result, stop=stop)
+    return result
 
 
 def concluded(launch: Launch, result: AgentResult) -> AgentResult:

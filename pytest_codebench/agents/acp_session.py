@@ -20,6 +20,7 @@ from ..core.text import encodable, shorten
 from ..providers.wires.base import Json, encode
 from .base import AgentResult
 from .launch import Launch
+from .program_output import Complaints
 
 START_SECONDS = 120
 LONGEST_MESSAGE = 64 << 20
@@ -35,8 +36,10 @@ _FAULTS = (acp.RequestError, ValidationError, OSError)
 class _Pipes:
     """The SDK's transport over a process in any sandbox, whose pipes asyncio may not be able to watch."""
 
-    def __init__(self, process: Process, loop: asyncio.AbstractEventLoop, launch: Launch) -> None:
-        self.process, self.loop, self.launch = process, loop, launch
+    def __init__(
+        self, process: Process, loop: asyncio.AbstractEventLoop, launch: Launch, complaints: Complaints
+    ) -> None:
+        self.process, self.loop, self.launch, self.complaints = process, loop, launch, complaints
         self.stray = b""
         """The end of what it wrote besides messages."""
         self._inbox: asyncio.Queue[Json | None] = asyncio.Queue()
@@ -74,6 +77,7 @@ class _Pipes:
         with self.process.stdout as pipe, suppress(RuntimeError):  # The event loop may have been closed.
             while (chunk := pipe.read(1 << 16)) and len(pending) < LONGEST_MESSAGE:
                 self._log(chunk)
+                self.complaints.hear(chunk)
                 pending += chunk
                 if b"\n" in chunk:
                     *lines, pending = pending.split(b"\n")
@@ -133,13 +137,13 @@ class _Client:
 class AcpSession(ExitStack):
     """The SDK is asynchronous, and its event loop runs only while one of these methods waits for the agent."""
 
-    def __init__(self, launch: Launch, argv: Sequence[str]) -> None:
+    def __init__(self, launch: Launch, argv: Sequence[str], complaints: Complaints) -> None:
         super().__init__()
-        self.launch, self.context = launch, launch.context
+        self.launch, self.context, self.complaints = launch, launch.context, complaints
         self._client = _Client(self.context.mode)
         self._runner = self.enter_context(asyncio.Runner())
         process = self.context.workspace.spawn(*launch.filled(argv))
-        self._pipes = _Pipes(process, self._runner.get_loop(), launch)
+        self._pipes = _Pipes(process, self._runner.get_loop(), launch, complaints)
         self._connection = self._runner.run(self._connect())
         self.callback(lambda: self._runner.run(self._connection.close()))
         self._session = self._preamble = ""
@@ -193,11 +197,14 @@ class AcpSession(ExitStack):
         text, self._preamble, self._client.reply = encodable(self._preamble + message), "", ""
         try:
             asking = self._connection.prompt(session_id=self._session, prompt=[_block(text)])
-            reason = self._wait(asking, self.launch.over).stop_reason
+            reason = self._wait(asking, lambda: self.launch.over(self.complaints)).stop_reason
         except TimeoutError:
             return AgentResult(self._client.reply, "timeout")
         except _FAULTS as error:
+            if isinstance(error, acp.RequestError):  # The protocol has stop reasons for the ends that a model causes.
+                self.complaints.said.append(_described(error))
             return AgentResult(self._client.reply, "error", notes=(f"the agent failed: {_described(error)}",))
+        self.complaints.said.clear()
         notes = () if reason == "end_turn" else (f"the agent stopped with {reason}",)
         return AgentResult(self._client.reply, _STOPS.get(reason, "done"), notes=notes)
 

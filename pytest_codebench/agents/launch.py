@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -128,8 +128,10 @@ class Launch(ExitStack):
         env = {name: _filled(values, text) for name, text in self.env.items()}
         return [_filled(values, word) for word in argv], env | self.passed_env
 
-    def over(self) -> bool:
-        return self.gateway.over() if self.gateway else self.context.clock.remaining <= 0
+    def over(self, complaints: Complaints | None = None) -> bool:
+        if self.gateway:
+            return self.gateway.over()
+        return self.context.clock.remaining <= 0 or bool(complaints and complaints.over())
 
     def can_go_on(self) -> bool:
         """Whether the model has ended its reply in the ordinary way, so that it can be given another message."""
@@ -149,15 +151,12 @@ class Launch(ExitStack):
             if complaints:
                 complaints.hear(chunk)
 
-        until: Callable[[], bool] = self.over
-        if complaints and not self.gateway:
-            until = lambda: self.over() or complaints.over()  # noqa: E731
         words, env = self.filled(argv, message)
         stdin = "" if used & {"prompt", "prompt_file"} else message
         done = workspace.run(
             words,
             seconds=float("inf"),
-            until=until,
+            until=lambda: self.over(complaints),
             stdin=stdin,
             env=env,
             max_output=self.options.max_output,

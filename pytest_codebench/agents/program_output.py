@@ -8,7 +8,11 @@ from contextlib import suppress
 from typing import Any
 
 from ..core.config import Strict
+from ..core.errors import TrialError
+from ..core.record import Stop
+from ..core.text import shorten
 from ..core.usage import Usage
+from ..providers.faults import STOPS, classify
 from ..providers.wires.base import at
 
 
@@ -49,7 +53,7 @@ class Counts(Pick, frozen=True):
 class Complaints:
     """The failed requests that a program has reported since its model last answered. Some would retry for ever."""
 
-    def __init__(self, complaint: str, answered: str | None, retries: int) -> None:
+    def __init__(self, complaint: str = "(?!)", answered: str | None = None, retries: int = 0) -> None:
         self.said: list[str] = []
         self._complaint, self._answered, self._retries = complaint, answered, retries
         self._unfinished = b""
@@ -57,6 +61,15 @@ class Complaints:
 
     def over(self) -> bool:
         return len(self.said) > self._retries
+
+    def stop(self, program: str) -> Stop | None:
+        """Why it ended, if the model was the cause. Raises TrialError if the provider was."""
+        if not self.said:
+            return None
+        if (kind := classify(500, self.said[-1]).kind) in STOPS:
+            return STOPS[kind]
+        message = f"{program} could not use its model: {shorten(self.said[-1], 400)}"
+        raise TrialError("provider", message, temporary=kind == "temporary")
 
     def hear(self, chunk: bytes) -> None:
         with self._lock:

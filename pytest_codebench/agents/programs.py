@@ -17,7 +17,6 @@ from ..core.process import MAX_OUTPUT, Completed
 from ..core.record import Stop
 from ..core.text import shorten
 from ..providers.endpoint import Endpoint, resolve
-from ..providers.faults import STOPS, classify
 from ..providers.pricing import context_size
 from ..providers.wires.base import at
 from ..sandbox.base import Package
@@ -153,12 +152,13 @@ class ProgramAgent(CommandAgent):
 
     def _run_on(self, wire: str, context: AgentContext, argv: list[str]) -> AgentResult:
         program = self.program
+        complaints = Complaints(program.complaint, program.answered, self.endpoint().options.retries)
         with self.launch(context, program.env) as launch:
             facts = self._settle_in(launch, wire)
             if program.acp:
-                result = converse(launch, argv + self._arguments(facts))
+                result = converse(launch, argv + self._arguments(facts), complaints)
             else:
-                done, complaints = self._converse(launch, argv, facts)
+                done = self._converse(launch, argv, facts, complaints)
         return concluded(launch, result) if program.acp else self._result(launch, done, complaints)
 
     def _settle_in(self, launch: Launch, wire: str) -> dict[str, Any]:
@@ -205,17 +205,16 @@ class ProgramAgent(CommandAgent):
             parts.append(program.turns)
         return shlex.split(_template(" ".join(parts)).render(facts))
 
-    def _converse(self, launch: Launch, argv: list[str], facts: dict[str, Any]) -> tuple[Completed, Complaints]:
+    def _converse(self, launch: Launch, argv: list[str], facts: dict[str, Any], complaints: Complaints) -> Completed:
         """Start it once for each message. It keeps the history in its HOME."""
         program, context = self.program, launch.context
-        complaints = Complaints(program.complaint, program.answered, self.endpoint().options.retries)
         words = argv + self._arguments(facts)
         done = launch.run(words, worded(context.prompt, context.mode), complaints)
         while done.code == 0 and launch.gateway and launch.gateway.requests and launch.can_go_on():
             if not (message := context.follow_up(launch.gateway.text)):
                 break
             done = launch.run(words + shlex.split(program.resume), worded(message, context.mode))
-        return done, complaints
+        return done
 
     def _result(self, launch: Launch, done: Completed, complaints: Complaints) -> AgentResult:
         program, context, gateway = self.program, launch.context, launch.gateway
@@ -267,12 +266,7 @@ class ProgramAgent(CommandAgent):
         """Without the gateway, the program's own word is all that we have."""
         if self.program.out_of_turns and self.program.out_of_turns.among(events):
             return "max-turns"
-        if not complaints.said:
-            return None
-        if (kind := classify(500, complaints.said[-1]).kind) in STOPS:
-            return STOPS[kind]
-        message = f"{self.line.words[0]} could not use its model: {shorten(complaints.said[-1], 400)}"
-        raise TrialError("provider", message, temporary=kind == "temporary")
+        return complaints.stop(self.line.words[0])
 
 
 @cache

@@ -25,9 +25,13 @@ for line in sys.stdin:
     request = json.loads(line)
     result = {"protocolVersion": 1, "agentInfo": {"name": "a", "version": "1.2"}, "sessionId": "s"}
     if request["method"] == "session/prompt":
-        key = {"authorization": "Bearer " + os.environ["OPENAI_API_KEY"]}
-        urllib.request.urlopen(urllib.request.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", b"{}", key))
+        if url := os.environ.get("OPENAI_BASE_URL"):
+            key = {"authorization": "Bearer " + os.environ.get("OPENAI_API_KEY", "")}
+            urllib.request.urlopen(urllib.request.Request(url + "/chat/completions", b"{}", key))
         text = request["params"]["prompt"][0]["text"]
+        if text.startswith("error: "):
+            send(id=request["id"], error={"code": -32603, "message": text})
+            continue
         if "hang" == text:
             time.sleep(500)
         if "crash" == text:
@@ -40,8 +44,8 @@ for line in sys.stdin:
 """
 
 
-def run(loop, command="python agent.py", follow_up=lambda reply: None, **fields):
-    agent = AcpAgent(settings(loop.serve(["Hi"]).url, "acp", argument=command))
+def run(loop, command="python agent.py", follow_up=lambda reply: None, gateway=True, **fields):
+    agent = AcpAgent(settings(loop.serve(["Hi"]).url, "acp", argument=command, options={"gateway": gateway}))
     context = replace(loop.context({"agent.py": AGENT}, **fields), follow_up=follow_up)
     return agent.run(context), context.transcript
 
@@ -62,6 +66,24 @@ def test_a_follow_up_goes_to_the_same_session(loop):
 @pytest.mark.parametrize(("prompt", "seconds", "stop"), [("hang", 1, "timeout"), ("crash", 30, "error")])
 def test_however_it_ends_there_is_a_result_to_grade(loop, prompt, seconds, stop):
     assert run(loop, prompt=prompt, seconds=seconds)[0].stop == stop
+
+
+def test_without_the_gateway_an_error_in_answer_to_a_prompt_is_the_providers(loop):
+    with pytest.raises(TrialError, match=r"could not use its model.*Connection error") as raised:
+        run(loop, prompt="error: Connection error.", gateway=False)
+    assert raised.value.reason == "provider"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "gateway", "stop"),
+    [
+        ("error: maximum context length exceeded", False, "context-overflow"),
+        ("crash", False, "error"),
+        ("error: Connection error.", True, "error"),
+    ],
+)
+def test_other_bad_ends_are_graded(loop, prompt, gateway, stop):
+    assert run(loop, prompt=prompt, gateway=gateway)[0].stop == stop
 
 
 def test_a_program_that_does_not_speak_the_protocol_is_an_error_with_its_words(loop):
