@@ -50,8 +50,9 @@ class ChainScheduling(LoadScheduling):
         batches: dict[Any, list[int]] = {}
         while self._queue and loads:
             idlest = min(loads, key=loads.__getitem__)
-            # Spare ones start without a round trip. Near the end they would wait while another worker stands idle.
-            spare = max(int(self._concurrency == 1), min(self._concurrency, len(self._queue) // len(loads)))
+            # Spare ones start without a round trip. In the last round they would wait while another worker stands idle.
+            before_last_round = len(self._queue) // len(loads) - self._concurrency
+            spare = max(int(self._concurrency == 1), min(self._concurrency, before_last_round))
             if loads[idlest] >= self._concurrency + spare:
                 break
             batches.setdefault(idlest, []).extend(self._queue.popleft())
